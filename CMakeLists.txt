@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(Cistern VERSION 0.1.0 DESCRIPTION "Pooled access to Redis over gRPC" LANGUAGES C CXX)
+
+option(CISTERN_BUILD_PROGRAMS "Build the service and its tools, not only the two libraries"
+       ${PROJECT_IS_TOP_LEVEL})
+option(CISTERN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CISTERN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(CISTERN_SANITIZERS "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(pool)
+if(CISTERN_BUILD_PROGRAMS)
+  add_subdirectory(redis)
+  add_subdirectory(cache)
+  add_subdirectory(metrics)
+  add_subdirectory(service)
+  add_subdirectory(cli)
+  add_subdirectory(bench)
+  if(CISTERN_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+endif()

@@ -1,0 +1,27 @@
+# Everything comes from the system; nothing is vendored or downloaded.
+
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+# Protobuf ships its own package file from version 22 on; Debian 12 needs CMake's module.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_package(gRPC CONFIG REQUIRED)
+
+if(CISTERN_BUILD_PROGRAMS)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+  find_package(OpenSSL REQUIRED)
+  find_package(prometheus-cpp CONFIG REQUIRED)
+  find_package(CLI11 CONFIG REQUIRED)
+  find_package(yaml-cpp CONFIG REQUIRED)
+  find_package(spdlog CONFIG REQUIRED)
+
+  # Asio has no package file.
+  find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+  add_library(cistern_asio INTERFACE)
+  target_include_directories(cistern_asio SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
+  target_compile_definitions(cistern_asio INTERFACE ASIO_NO_DEPRECATED)
+  target_link_libraries(cistern_asio INTERFACE OpenSSL::SSL Threads::Threads)
+endif()

@@ -1,0 +1,70 @@
+#ifndef CISTERN_SERVICE_CONFIG_CONFIG_H_
+#define CISTERN_SERVICE_CONFIG_CONFIG_H_
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cache/settings.h"
+#include "pool/clock.h"
+#include "pool/options.h"
+#include "redis/address.h"
+
+namespace cistern::service {
+
+struct ServerTls {
+  std::string cert_file;
+  std::string key_file;
+  std::string client_ca_file;  // If set, callers must show a certificate that it signed.
+
+  bool operator==(const ServerTls&) const = default;
+};
+
+// One entry of `clients:`. It has a token, a certificate name, or both.
+struct ClientConfig {
+  std::string name;
+  std::string token_file;
+  std::string token;  // What `token_file` held when the configuration was loaded.
+  std::string certificate_name;
+  std::map<std::string, cache::Access, std::less<>> caches;
+
+  bool operator==(const ClientConfig&) const = default;
+};
+
+struct DrainConfig {
+  Duration delay{};
+  Duration timeout = std::chrono::seconds(20);
+
+  bool operator==(const DrainConfig&) const = default;
+};
+
+enum class LogFormat { kText, kJson };
+
+// The file, variables and flags, merged and validated. docs/configuration.md explains each field.
+struct Config {
+  redis::Address listen{.host = "127.0.0.1", .port = 50051};
+  redis::Address admin_listen{.host = "127.0.0.1", .port = 50052};
+  redis::Address metrics_listen{.host = "127.0.0.1", .port = 9464};
+  int io_threads = 0;  // 0 for `auto`.
+  Duration max_connection_age = std::chrono::minutes(5);
+  DrainConfig drain;
+  cache::Limits limits;
+  std::optional<ServerTls> tls;
+  std::string admin_token_file;
+  std::string admin_token;  // What `admin_token_file` held when the configuration was loaded.
+  std::vector<ClientConfig> clients;
+  std::string log_level = "info";
+  LogFormat log_format = LogFormat::kText;
+  Duration slow_call_threshold = kOff;
+  pool::Options pool;                   // The top level; each cache holds its own merged copy.
+  std::vector<cache::Settings> caches;  // Sorted by name.
+
+  bool operator==(const Config&) const = default;
+};
+
+}  // namespace cistern::service
+
+#endif  // CISTERN_SERVICE_CONFIG_CONFIG_H_

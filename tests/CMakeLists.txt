@@ -1,0 +1,23 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# Optimising the tests themselves would double the build's time and find nothing.
+add_compile_options(-O0)
+
+# Builds the current folder as one test program, and labels its tests with the folder's name.
+# Further arguments are the libraries that it links.
+function(cistern_add_tests target)
+  cistern_folder_sources(sources)
+  add_executable(${target} ${sources})
+  cistern_configure_target(${target})
+  target_link_libraries(${target} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 180 LABELS ${folder})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder IN LISTS folders)
+  cmake_path(GET folder PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
