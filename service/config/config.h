@@ -12,6 +12,7 @@
 #include "pool/clock.h"
 #include "pool/options.h"
 #include "redis/address.h"
+#include "service/logging/logging.h"
 
 namespace cistern::service {
 
@@ -40,8 +41,6 @@ struct DrainConfig {
 
   bool operator==(const DrainConfig&) const = default;
 };
-
-enum class LogFormat { kText, kJson };
 
 // The file, variables and flags, merged and validated. docs/configuration.md explains each field.
 struct Config {

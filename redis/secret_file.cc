@@ -1,0 +1,61 @@
+#include "redis/secret_file.h"
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <string_view>
+#include <system_error>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+
+namespace cistern::redis {
+namespace {
+
+absl::Status UnusableFile(const std::string& path, const std::string& why) {
+  return absl::FailedPreconditionError(absl::StrCat("cannot use ", path, ": ", why));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t max_bytes) {
+  std::error_code error;
+  // Opening a pipe could block for ever, and it could not be read a second time.
+  if (!std::filesystem::is_regular_file(path, error)) {
+    return UnusableFile(path, error ? error.message() : "it is not a regular file");
+  }
+  std::ifstream file(path, std::ios::binary);
+  std::string text(max_bytes + 1, '\0');
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) {
+    return UnusableFile(path, std::generic_category().message(errno));
+  }
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  text.shrink_to_fit();
+  if (text.size() > max_bytes) {
+    return UnusableFile(path, absl::StrCat("it is larger than ", max_bytes, " bytes"));
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+      text.find('\0') != std::string::npos) {
+    return UnusableFile(path, "it is UTF-16 or binary; save it as UTF-8");
+  }
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+absl::StatusOr<std::string> ReadSecretFile(const std::string& path) {
+  absl::StatusOr<std::string> secret = ReadTextFile(path, kMaxSecretFileBytes);
+  if (!secret.ok()) return secret;
+  if (secret->find_first_not_of(" \t\r\n") == std::string::npos) {
+    return UnusableFile(path, "it is empty");
+  }
+  secret->erase(secret->find_last_not_of("\r\n") + 1);
+  secret->erase(0, secret->find_first_not_of("\r\n"));
+  if (secret->find_first_of("\r\n") != std::string::npos) {
+    return UnusableFile(path, "it has several lines, and should hold only the secret");
+  }
+  return secret;
+}
+
+}  // namespace cistern::redis

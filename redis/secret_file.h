@@ -1,0 +1,25 @@
+#ifndef CISTERN_REDIS_SECRET_FILE_H_
+#define CISTERN_REDIS_SECRET_FILE_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace cistern::redis {
+
+inline constexpr std::size_t kMaxSecretFileBytes = std::size_t{64} << 10;
+
+// Both functions block on the file system. Their errors name the path and never the contents.
+
+// The contents of a regular file, less any UTF-8 byte-order mark. Refuses UTF-16, and a file
+// larger than `max_bytes`.
+absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t max_bytes);
+
+// The one line of a password or token file, less the line ends around it. Spaces belong to the
+// secret. Refuses a file that is blank or has several lines.
+absl::StatusOr<std::string> ReadSecretFile(const std::string& path);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_SECRET_FILE_H_
