@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <span>
+#include <string>
 #include <string_view>
 #include <variant>
 
@@ -38,6 +39,19 @@ struct Options {
   bool remove_abandoned_on_maintenance = true;
 
   bool operator==(const Options&) const = default;
+};
+
+// From when min_idle_per_key holds for a key.
+enum class MinIdle { kFromStart, kFromFirstUse, kNever };
+
+// What is fixed about a key for as long as it is in the pool.
+struct KeyTraits {
+  // The keys of a group share their options and their eviction runs.
+  std::string group;
+  MinIdle min_idle = MinIdle::kFromStart;
+  bool reclaims_abandoned = false;
+  // False exempts the key's objects from the idle time limits and from max_lifetime.
+  bool ages = true;
 };
 
 // A row of the one table that drives parsing, validation and the admin RPCs.

@@ -1,0 +1,178 @@
+#ifndef CISTERN_POOL_CORE_STATE_H_
+#define CISTERN_POOL_CORE_STATE_H_
+
+// The records that Core keeps. All are guarded by its lock, except where noted.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "pool/clock.h"
+#include "pool/core/backoff.h"
+#include "pool/core/driver.h"
+#include "pool/core/loan.h"
+#include "pool/core/turn.h"
+#include "pool/options.h"
+#include "pool/stats.h"
+
+namespace cistern::pool::core {
+
+class Core;
+struct Partition;
+
+// A negative limit is no limit.
+constexpr bool Below(int count, int limit) { return limit < 0 || count < limit; }
+constexpr bool Above(int count, int limit) { return limit >= 0 && count > limit; }
+
+template <typename Container>
+int Count(const Container& container) {
+  return static_cast<int>(container.size());
+}
+
+// A key without its type. Does not own the key.
+struct KeyRef {
+  bool operator==(const KeyRef& other) const { return equal(key, other.key); }
+
+  template <typename State>
+  friend State AbslHashValue(State state, const KeyRef& ref) {
+    return State::combine(std::move(state), ref.hash);
+  }
+
+  const void* key;
+  size_t hash;
+  bool (*equal)(const void*, const void*);
+};
+
+using Alarm = absl::AnyInvocable<void(Turn&)>;
+using Alarms = std::multimap<TimePoint, Alarm>;
+using LoanCallback = absl::AnyInvocable<void(absl::StatusOr<Loan>)>;
+using Entries = std::list<std::shared_ptr<Entry>>;
+
+// The factory steps that an object has yet to pass, in the order in which they run.
+struct Plan {
+  std::optional<Step> Next() {
+    if (std::exchange(validate_first, false)) return Step::kValidate;
+    if (std::exchange(activate, false)) return Step::kActivate;
+    if (std::exchange(validate, false)) return Step::kValidate;
+    if (std::exchange(passivate, false)) return Step::kPassivate;
+    return std::nullopt;
+  }
+
+  bool validate_first = false;
+  bool activate = false;
+  bool validate = false;
+  bool passivate = false;
+};
+
+// One object, from the start of its make until the last lease or step lets go of it.
+struct Entry {
+  bool in_step() const {
+    return stats.state != ObjectState::kIdle && stats.state != ObjectState::kAllocated;
+  }
+  bool idle() const {
+    return stats.state == ObjectState::kIdle || stats.state == ObjectState::kEviction;
+  }
+
+  // Fixed once made, like stats.id, so a lease reads them without the lock.
+  std::shared_ptr<Core> core;
+  std::shared_ptr<Partition> partition;
+  std::shared_ptr<void> object;
+
+  // Written by the lease without the lock.
+  std::atomic<TimePoint> last_use{};
+  std::atomic<bool> busy = false;
+
+  bool fresh = true;  // Has been neither lent nor idle.
+  bool destroyed = false;
+  Plan plan;
+  Step step = Step::kActivate;        // The one under way, if in_step().
+  std::optional<DestroyReason> doom;  // To be destroyed when its loan or step ends.
+  Entries::iterator in_partition;     // Points to the reference that owns this entry.
+  std::list<Entry*>::iterator in_pool;
+  uint64_t generation = 0;
+  uint64_t idle_serial = 0;
+  TimePoint idle_since;
+  double lifetime_share = 1;  // Of max_lifetime, so that objects do not all expire together.
+  ObjectStats stats;
+  StepCallback on_rest;  // Called once it is next idle, lent or destroyed.
+};
+
+// A borrow that could not be answered at once.
+struct Waiter {
+  Partition* partition;
+  uint64_t ticket;
+  LoanCallback done;
+  TimePoint start;
+  TimePoint deadline;
+  // Past max_wait. It stays only for as long as an object is on its way to it.
+  bool overdue = false;
+  std::list<Waiter>::iterator position;
+  std::optional<Alarms::iterator> alarm;
+};
+
+// The keys that share their options and eviction runs.
+struct Group {
+  Options options;
+  std::string name;
+  bool has_own_options = false;
+  std::map<uint64_t, std::shared_ptr<Partition>> partitions;  // By serial.
+  // The serials of the key and the idle object that the evictor took last.
+  std::pair<uint64_t, uint64_t> cursor;
+  std::optional<Alarms::iterator> alarm;
+};
+
+// All that belongs to one key. Outlives the key's removal while it has entries.
+//
+// No object is promised to a particular waiter: whichever is ready first goes to the front of the
+// queue. The first incoming() waiters are "covered", and the others are "unserved".
+struct Partition : std::enable_shared_from_this<Partition> {
+  const Options& options() const { return group->options; }
+  int total() const { return Count(idle) + Count(lent) + Count(in_transit) + making; }
+  bool HasRoom() const { return Below(total(), options().max_total_per_key); }
+  int incoming() const { return suspended ? 0 : validating + making; }
+  int unserved() const { return Count(waiters) - incoming(); }
+  // A waiter would take an object that is here now over one that is still being made.
+  bool WantsObject() const { return !suspended && Count(waiters) > validating; }
+
+  // The idle object to lend next, passing over those under test; null if there is none.
+  Entry* NextIdle() const {
+    const auto find = [](auto first, auto last) -> Entry* {
+      while (first != last && (*first)->in_step()) ++first;
+      return first == last ? nullptr : first->get();
+    };
+    return options().lifo ? find(idle.rbegin(), idle.rend()) : find(idle.begin(), idle.end());
+  }
+
+  std::shared_ptr<Group> group;
+  Entries idle;  // In order of return.
+  Entries lent;  // In order of borrowing.
+  Entries in_transit;
+  std::list<Waiter> waiters;
+  int making = 0;
+  int validating = 0;  // Entries in ObjectState::kValidation.
+  int fresh = 0;       // Makes, and entries that are fresh.
+  int overdue = 0;     // Waiters that are overdue.
+  bool suspended = false;
+  bool closed = false;
+  bool keeps_min_idle = false;
+  uint64_t starved_ticket = 0;  // Its key in Core::starved_, or 0.
+  KeyTraits traits;
+  KeyStats stats;  // The counters; gauges are filled in on demand.
+  Backoff backoff;
+  std::optional<Alarms::iterator> probe_alarm;
+  uint64_t serial = 0;
+  uint64_t generation = 0;          // Dooms the makes that were under way at a Clear().
+  std::shared_ptr<const void> key;  // Fixed.
+};
+
+}  // namespace cistern::pool::core
+
+#endif  // CISTERN_POOL_CORE_STATE_H_
