@@ -1,0 +1,1 @@
+cistern_add_tests(end_to_end_tests cistern_test_service)

@@ -1,0 +1,14 @@
+#ifndef CISTERN_TESTS_SUPPORT_FREE_PORT_H_
+#define CISTERN_TESTS_SUPPORT_FREE_PORT_H_
+
+#include <cstdint>
+
+namespace cistern::test {
+
+// A loopback port on which nothing listens. It stays this process's own: neither a parallel test
+// nor an outgoing connection takes it, so a server can start late or restart on it.
+std::uint16_t FreePort();
+
+}  // namespace cistern::test
+
+#endif  // CISTERN_TESTS_SUPPORT_FREE_PORT_H_
