@@ -1,0 +1,102 @@
+{{/*
+The values `config` and `cisternctl`, made ready for the programs. Yields a JSON object:
+  config       the configuration file
+  cisternctl   that program's flags
+  secrets      Secret name -> key -> path in the volume, for each key to mount
+  trialRedis   whether the chart must start a Redis
+  adminToken   whether the chart must generate the admin token
+*/}}
+{{- define "cistern.settings" -}}
+{{- $name := include "cistern.fullname" . -}}
+{{- $config := deepCopy .Values.config -}}
+{{- $ctl := deepCopy (.Values.cisternctl | default dict) -}}
+
+{{- $host := contains ":" .Values.listenHost | ternary (printf "[%s]" .Values.listenHost) .Values.listenHost -}}
+{{- range $key, $port := dict "listen" "grpc" "admin_listen" "admin" "metrics_listen" "metrics" -}}
+  {{- $_ := set $config $key (printf "%s:%d" $host (get $.Values.ports $port | int)) -}}
+{{- end -}}
+
+{{- $caches := $config.caches | default (dict "default" dict) -}}
+{{- $trial := and (eq (len $caches) 1) (hasKey $caches "default")
+      (empty (pick ($caches.default | default dict) "url" "cluster" "sentinel" "tls" "password_secret" "password_file")) -}}
+{{- if $trial -}}
+  {{- $_ := set $caches "default" (set ($caches.default | default dict) "url" (printf "redis://%s-redis:6379" $name)) -}}
+{{- end -}}
+{{- range $cache, $settings := $caches -}}
+  {{- if not (or $settings.url $settings.cluster $settings.sentinel) -}}
+    {{- fail (printf "config.caches.%s names no Redis: give it url, cluster or sentinel" $cache) -}}
+  {{- end -}}
+  {{- if regexMatch ":.*@|[?&]password=" ($settings.url | default "" | replace "://" "=") -}}
+    {{- fail (printf "config.caches.%s.url holds a password, which a ConfigMap would show: use password_secret" $cache) -}}
+  {{- end -}}
+{{- end -}}
+{{- $_ := set $config "caches" $caches -}}
+{{- if not $config.clients -}}
+  {{- $_ := unset $config "clients" -}}
+{{- end -}}
+
+{{- $generate := not (or $config.admin_token_secret $config.admin_token_file) -}}
+{{- if $generate -}}
+  {{- $_ := set $config "admin_token_secret" (dict "name" (print $name "-admin")) -}}
+{{- end -}}
+
+{{- $secrets := dict -}}
+{{- include "cistern.secretsToFiles" (list $config "config" $secrets) -}}
+{{- include "cistern.secretsToFiles" (list $ctl "cisternctl" $secrets) -}}
+
+{{- /* The headless Service resolves to every replica, which is what `--all` needs. */ -}}
+{{- $_ := set $ctl "admin_address" (printf "%s-headless:%d" $name (int .Values.ports.admin)) -}}
+{{- $_ := set $ctl "address" (printf "%s:%d" $name (int .Values.ports.grpc)) -}}
+{{- $_ := set $ctl "admin_token_file" $config.admin_token_file -}}
+{{- with $config.tls -}}
+  {{- if not $ctl.ca_file -}}
+    {{- fail "config.tls needs cisternctl.ca_secret, for cisternctl in the pods to trust the server" -}}
+  {{- end -}}
+  {{- if and .client_ca_file (not (and $ctl.cert_file $ctl.key_file)) -}}
+    {{- fail "a client CA in config.tls needs cisternctl.cert_secret and cisternctl.key_secret, for cisternctl in the pods to get in" -}}
+  {{- end -}}
+  {{- $_ := set $ctl "server_name" ($ctl.server_name | default (printf "%s.%s.svc" $name $.Release.Namespace)) -}}
+{{- end -}}
+
+{{- dict "config" $config "cisternctl" $ctl "secrets" $secrets "trialRedis" $trial "adminToken" $generate | toJson -}}
+{{- end -}}
+
+{{/*
+Takes (list MAP PATH SECRETS). Replaces each NAME_secret under MAP with a NAME_file, and records
+the Secret's key in SECRETS. PATH is MAP's place in the values, for messages.
+*/}}
+{{- define "cistern.secretsToFiles" -}}
+{{- $map := index . 0 -}}
+{{- $path := index . 1 -}}
+{{- $secrets := index . 2 -}}
+{{- $usualKeys := dict "password" "password" "token" "token" "admin_token" "token"
+      "ca" "ca.crt" "client_ca" "ca.crt" "cert" "tls.crt" "key" "tls.key" -}}
+{{- range $field, $value := $map -}}
+  {{- if not (kindIs "map" $value) -}}
+  {{- /* A cache or a client may be called NAME_secret too, but has no `name`. */ -}}
+  {{- else if and (hasSuffix "_secret" $field) (kindIs "string" $value.name) -}}
+    {{- $stem := trimSuffix "_secret" $field -}}
+    {{- if hasKey $map (print $stem "_file") -}}
+      {{- fail (printf "%s has both %s_secret and %s_file: keep one" $path $stem $stem) -}}
+    {{- end -}}
+    {{- $key := $value.key | default (get $usualKeys $stem) -}}
+    {{- $file := printf "%s/%s" $value.name $key -}}
+    {{- $_ := merge $secrets (dict $value.name (dict $key $file)) -}}
+    {{- $_ := set $map (print $stem "_file") (print "/etc/cistern/secrets/" $file) -}}
+    {{- $_ := unset $map $field -}}
+  {{- else -}}
+    {{- include "cistern.secretsToFiles" (list $value (printf "%s.%s" $path $field) $secrets) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Seconds between SIGTERM and SIGKILL: the whole drain, and five more to exit. */}}
+{{- define "cistern.gracePeriod" -}}
+{{- $drain := .Values.config.drain | default dict -}}
+{{- /* Moving a date is the only way that templates have to parse a duration. */ -}}
+{{- $end := toDate "2006Z07" "1970Z" -}}
+{{- range list (dig "delay" "0" $drain) (dig "timeout" "20s" $drain) "5s" -}}
+  {{- $end = mustDateModify (toString . | nospace | lower) $end -}}
+{{- end -}}
+{{- unixEpoch $end -}}
+{{- end -}}

@@ -1,0 +1,63 @@
+{{- $config := (include "cistern.settings" . | fromJson).config }}
+{{- $selector := include "cistern.selector" (list . "server") | fromYaml }}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "cistern.metadata" (list . "server" "") }}
+spec:
+  {{- if not .Values.autoscaling.enabled }}
+  replicas: {{ int .Values.replicaCount }}
+  {{- end }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
+  selector:
+    matchLabels:
+      {{- toYaml $selector | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (dict) $selector .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        {{- /* Cistern reloads the other keys from the ConfigMap while it runs. */}}
+        checksum/start-up-config: {{ omit $config "caches" "pool" "clients" "log_level" "slow_call_threshold" | toJson | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      {{- include "cistern.podBasics" . | nindent 6 }}
+      terminationGracePeriodSeconds: {{ include "cistern.gracePeriod" . }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- range .Values.topologySpreadConstraints }}
+        - {{ set (deepCopy .) "labelSelector" (.labelSelector | default (dict "matchLabels" $selector)) | toJson }}
+        {{- end }}
+      containers:
+        - name: cistern
+          {{- include "cistern.containerBasics" . | nindent 10 }}
+          args: [--config, /etc/cistern/config/cistern.yaml]
+          ports:
+            {{- range $name, $port := .Values.ports }}
+            - {name: {{ $name }}, containerPort: {{ int $port }}}
+            {{- end }}
+          {{- /* HTTP, because the kubelet's gRPC probe cannot pass mutual TLS. */}}
+          startupProbe:
+            httpGet: {path: /livez, port: metrics}
+            periodSeconds: 1
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /livez, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+      {{- include "cistern.volumes" . | nindent 6 }}

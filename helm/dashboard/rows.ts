@@ -1,0 +1,220 @@
+// What the dashboard shows, in the order that the person on call needs it.
+
+import { graph, type Row, stat } from './panels';
+
+// A metric takes the selector for the labels that it has.
+export const JOB = 'job="$job", namespace=~"$namespace"';
+export const POD = `${JOB}, pod=~"$pod"`;
+export const CACHE = `${POD}, cache=~"$cache"`;
+const NODE = `${CACHE}, node=~"$node"`;
+
+const rate = (counter: string, selector: string) => `rate(${counter}{${selector}}[$__rate_interval])`;
+const total = (counter: string, selector: string) => `sum(${rate(counter, selector)})`;
+const totalBy = (labels: string, counter: string, selector: string) =>
+  `sum by (${labels}) (${rate(counter, selector)})`;
+const quantile = (q: number, histogram: string, selector: string, ...labels: string[]) =>
+  `histogram_quantile(${q}, ${totalBy(['le', ...labels].join(', '), `${histogram}_bucket`, selector)})`;
+const medianAndTail = (histogram: string, selector: string, label: string) => ({
+  [`{{${label}}} p50`]: quantile(0.5, histogram, selector, label),
+  [`{{${label}}} p99`]: quantile(0.99, histogram, selector, label),
+});
+
+const OPERATIONS = 'cistern_operations_total';
+const LOOKUPS = 'cistern_lookups_total';
+const FAILED = `${CACHE}, outcome!="ok"`;
+// A stream's duration is its lifetime, which is no latency.
+const CALLS = `${POD}, grpc_service="cistern.v1.CacheService", grpc_type="unary"`;
+const USED = `cistern_pool_active_connections{${NODE}} / (cistern_pool_max_connections{${NODE}} > 0)`;
+const shareOfLookups = (results: string) =>
+  `${totalBy('cache', LOOKUPS, `${CACHE}, result=~"${results}"`)} / ${totalBy('cache', LOOKUPS, CACHE)}`;
+
+const health: Row = {
+  title: 'Is it healthy?',
+  columns: 8,
+  panels: [
+    stat(
+      { title: 'Replicas', unit: 'short', description: 'Replicas of Cistern that Prometheus reaches.' },
+      `count(cistern_build_info{${POD}}) or vector(0)`, 'red', [1, 'green']),
+    stat(
+      { title: 'Redis nodes down', unit: 'short',
+        description: 'Nodes that at least one replica cannot use. `cisternctl --all diagnose` gives the cause.' },
+      `sum(1 - min by (cache, node) (cistern_redis_up{${NODE}}))`, 'green', [1, 'red']),
+    stat(
+      { title: 'Operations', unit: 'ops', description: 'Operations a second. A batch counts once for each of its own.' },
+      total(OPERATIONS, CACHE), 'blue'),
+    stat(
+      { title: 'Errors', unit: 'percentunit', description: 'The share of operations that failed. A miss is no failure.' },
+      `(${total(OPERATIONS, FAILED)} or vector(0)) / (${total(OPERATIONS, CACHE)} > 0) or vector(0)`,
+      'green', [0.01, 'orange'], [0.05, 'red']),
+    stat(
+      { title: 'p99 latency', unit: 's', description: 'Of unary calls to any cache, as Cistern measures them.' },
+      quantile(0.99, 'grpc_server_handling_seconds', CALLS), 'green', [0.05, 'orange'], [0.5, 'red']),
+    stat(
+      { title: 'Fullest pool', unit: 'percentunit',
+        description: 'Leased connections as a share of the limit, for the fullest pool key of any replica.' },
+      `max(${USED}) or vector(0)`, 'green', [0.8, 'orange'], [1, 'red']),
+    stat(
+      { title: 'Waiters', unit: 'short', description: 'Borrowers that are queued for a connection now.' },
+      `sum(cistern_pool_waiters{${NODE}}) or vector(0)`, 'green', [1, 'orange']),
+    stat(
+      { title: 'Failed reloads', unit: 'short',
+        description: 'Replicas that refused the latest configuration and still run the one before. Their log says why.' },
+      `sum(1 - cistern_config_last_reload_successful{${POD}})`, 'green', [1, 'red']),
+  ],
+};
+
+const pool: Row = {
+  title: 'Pool',
+  columns: 3,
+  panels: [
+    graph(
+      { title: 'Active, idle and the limit', unit: 'short',
+        description: 'Connections by lane, added up over the chosen replicas and nodes. Active means leased.' },
+      { '{{lane}} active': `sum by (lane) (cistern_pool_active_connections{${NODE}})`,
+        '{{lane}} idle': `sum by (lane) (cistern_pool_idle_connections{${NODE}})`,
+        '{{lane}} limit': `sum by (lane) (cistern_pool_max_connections{${NODE}} > 0)` }),
+    graph(
+      { title: 'Use of the limit', unit: 'percentunit',
+        description: 'Leased connections as a share of `max_total_per_key`, on the fullest replica and node.' },
+      { '{{cache}} {{lane}}': `max by (cache, lane) (${USED})` }),
+    graph(
+      { title: 'Borrows and returns', unit: 'ops',
+        description: 'Leases, not calls: one lease on the shared lane carries many calls.' },
+      { '{{lane}} borrowed': totalBy('lane', 'cistern_pool_borrowed_total', NODE),
+        '{{lane}} returned': totalBy('lane', 'cistern_pool_returned_total', NODE) }),
+    graph(
+      { title: 'Borrow wait', unit: 's', description: 'From asking for a connection to having it, any connect included.' },
+      medianAndTail('cistern_pool_borrow_wait_seconds', NODE, 'lane')),
+    graph(
+      { title: 'Waiters', unit: 'short', description: 'Borrowers in the queue. Each waits for `max_wait` at most.' },
+      { '{{cache}} {{lane}}': `sum by (cache, lane) (cistern_pool_waiters{${NODE}})` }),
+    graph(
+      { title: 'Failed borrows by reason', unit: 'ops', description: 'Borrows that got no connection.' },
+      { '{{reason}}': totalBy('reason', 'cistern_pool_borrow_failures_total', NODE) }),
+    graph(
+      { title: 'Created, and destroyed by reason', unit: 'ops',
+        description: 'Close to zero in a settled pool. A steady rate is churn, and the reason names its cause.' },
+      { created: total('cistern_pool_created_total', NODE),
+        'destroyed: {{reason}}': totalBy('reason', 'cistern_pool_destroyed_total', NODE) }),
+    graph(
+      { title: 'Lease time', unit: 's',
+        description: 'How long connections are held. An oldest exclusive lease that only grows is a leak.' },
+      { '{{lane}} p99': quantile(0.99, 'cistern_pool_lease_seconds', NODE, 'lane'),
+        'oldest exclusive': `max(cistern_pool_oldest_lease_seconds{${NODE}, lane="exclusive"})` }),
+    graph(
+      { title: 'Connect time', unit: 's', description: 'To open a connection: DNS, TCP, TLS and the handshake.' },
+      medianAndTail('cistern_pool_connect_seconds', NODE, 'cache')),
+  ],
+};
+
+const calls: Row = {
+  title: 'Calls',
+  columns: 3,
+  panels: [
+    graph(
+      { title: 'Hit ratio', unit: 'percentunit', description: 'Lookups that found a value, in the near cache or in Redis.' },
+      { '{{cache}}': shareOfLookups('near_hit|hit') }),
+    graph(
+      { title: 'Latency by method', unit: 's',
+        description: 'Unary calls to any cache. Compare with the round trip to Redis and with the borrow wait.' },
+      medianAndTail('grpc_server_handling_seconds', CALLS, 'grpc_method')),
+    graph(
+      { title: 'Errors by reason', unit: 'ops', description: 'Failed operations, by the `cistern-reason` that the caller got.' },
+      { '{{cache}} {{outcome}}': totalBy('cache, outcome', OPERATIONS, FAILED) }),
+    graph(
+      { title: 'Load by client', unit: 'ops', description: 'Operations by the names under `clients` in the configuration.' },
+      { '{{client}}': totalBy('client', OPERATIONS, CACHE) }),
+    graph(
+      { title: 'Load by operation', unit: 'ops', description: 'Operations by kind, whether sent alone or in a batch.' },
+      { '{{operation}}': totalBy('operation', OPERATIONS, CACHE) }),
+    graph(
+      { title: 'Calls by gRPC code', unit: 'reqps', description: 'Finished calls and streams, to any cache.' },
+      { '{{grpc_code}}': totalBy('grpc_code', 'grpc_server_handled_total', `${POD}, grpc_service="cistern.v1.CacheService"`) }),
+  ],
+};
+
+// Every replica polls the same nodes, so their figures are not to be added up.
+const ofNode = (expr: string) => `max by (node) (${expr})`;
+
+const redis: Row = {
+  title: 'Redis',
+  columns: 3,
+  panels: [
+    graph(
+      { title: 'Reachable', unit: 'percentunit', description: 'The share of replicas that can use each node.' },
+      { '{{cache}} {{node}}': `avg by (cache, node) (cistern_redis_up{${NODE}})` }),
+    graph(
+      { title: 'Round trip', unit: 's', description: 'From writing a command to reading its reply.' },
+      medianAndTail('cistern_redis_roundtrip_seconds', NODE, 'node')),
+    graph(
+      { title: 'Pipelines', unit: 'short',
+        description: 'Commands that await a reply, and the mean number sent in one write. A growing backlog means a slow node.' },
+      { '{{node}} pending': `sum by (node) (cistern_pipeline_pending_commands{${NODE}})`,
+        '{{node}} a write': `${totalBy('node', 'cistern_pipeline_commands_sum', NODE)} / ${totalBy('node', 'cistern_pipeline_commands_count', NODE)}` }),
+    graph(
+      { title: 'Memory', unit: 'bytes', description: '`used_memory`, and `maxmemory` where it is set, from a slow poll of `INFO`.' },
+      { '{{node}} used': ofNode(`cistern_redis_memory_used_bytes{${NODE}}`),
+        '{{node}} limit': ofNode(`cistern_redis_memory_max_bytes{${NODE}} > 0`) }),
+    graph(
+      { title: 'Evictions', unit: 'ops', description: 'Keys that Redis dropped for lack of memory. They lower the hit ratio.' },
+      { '{{node}}': ofNode(rate('cistern_redis_evicted_keys_total', NODE)) }),
+    graph(
+      { title: 'Expiries', unit: 'ops', description: 'Keys that reached their TTL.' },
+      { '{{node}}': ofNode(rate('cistern_redis_expired_keys_total', NODE)) }),
+  ],
+};
+
+const nearCache: Row = {
+  title: 'Near cache',
+  columns: 3,
+  panels: [
+    graph(
+      { title: 'Near hit ratio', unit: 'percentunit', description: "Lookups answered from Cistern's own memory." },
+      { '{{cache}}': shareOfLookups('near_hit') }),
+    graph(
+      { title: 'Lookups by result', unit: 'ops', description: '`near_hit` spared Redis; `hit` and `miss` asked it.' },
+      { '{{result}}': totalBy('result', LOOKUPS, CACHE) }),
+    graph(
+      { title: 'Tracking', unit: 'percentunit',
+        description: 'The share of replicas that get invalidations from Redis. The others send every lookup to Redis.' },
+      { '{{cache}}': `avg by (cache) (cistern_near_cache_tracking{${CACHE}})` }),
+    graph(
+      { title: 'Bytes held', unit: 'bytes', description: 'On the fullest replica. `near_cache.max_bytes` is the limit.' },
+      { '{{cache}}': `max by (cache) (cistern_near_cache_bytes{${CACHE}})` }),
+    graph(
+      { title: 'Entries held', unit: 'short', description: 'On the fullest replica.' },
+      { '{{cache}}': `max by (cache) (cistern_near_cache_entries{${CACHE}})` }),
+    graph(
+      { title: 'Removals by reason', unit: 'ops',
+        description: 'Many evictions call for more room; many invalidations, for `prefixes` that leave out busy keys.' },
+      { '{{reason}}': totalBy('reason', 'cistern_near_cache_removals_total', CACHE) }),
+  ],
+};
+
+const replicas: Row = {
+  title: 'Replicas',
+  columns: 3,
+  panels: [
+    graph(
+      { title: 'Load by replica', unit: 'ops', description: 'Uneven lines mean callers that do not balance by round robin.' },
+      { '{{pod}}': totalBy('pod', OPERATIONS, CACHE) }),
+    graph(
+      { title: 'CPU', unit: 'percentunit', description: '100% is one core.' },
+      { '{{pod}}': totalBy('pod', 'process_cpu_seconds_total', POD) }),
+    graph(
+      { title: 'Resident memory', unit: 'bytes', description: "Compare with the container's limit." },
+      { '{{pod}}': `sum by (pod) (process_resident_memory_bytes{${POD}})` }),
+    graph(
+      { title: 'Pending bytes', unit: 'bytes',
+        description: 'Held for calls in flight. Past `limits.max_pending_bytes`, calls fail with `OVERLOADED`.' },
+      { '{{pod}}': `sum by (pod) (cistern_pending_bytes{${CACHE}})` }),
+    graph(
+      { title: 'Reloads', unit: 'short', description: 'Of the configuration, since each replica started.' },
+      { '{{outcome}}': `sum by (outcome) (cistern_config_reloads_total{${POD}})` }),
+    graph(
+      { title: 'Versions', unit: 'short', description: 'Replicas by version.' },
+      { '{{version}}': `count by (version) (cistern_build_info{${POD}})` }),
+  ],
+};
+
+export const rows = [health, pool, calls, redis, nearCache, replicas];
