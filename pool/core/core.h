@@ -88,8 +88,9 @@ class Core : public std::enable_shared_from_this<Core> {
   void LendIdle(Turn& turn, Partition& partition);
   void UpdateStarved(Turn& turn, Partition& partition);
   void FeedStarved(Turn& turn);
-  bool DestroyOldestIdle(Turn& turn);
+  bool DestroyOldestIdle(Turn& turn, int count, DestroyReason reason);
   void RefuseHopeless(Turn& turn, Partition& partition);
+  void AwaitAlarm(Waiter& waiter, TimePoint when);
   void OnWaiterAlarm(Turn& turn, Waiter& waiter);
   void Grant(Turn& turn, Entry& entry);
   Loan Lend(Turn& turn, Entry& entry, Duration waited);
@@ -99,15 +100,14 @@ class Core : public std::enable_shared_from_this<Core> {
   std::string Explain(Turn& turn, const Waiter& waiter, Failure failure) const;
 
   // lifecycle.cc
-  void StartMake(Turn& turn, Partition& partition, StepCallback on_rest);
-  void OnMade(const std::shared_ptr<Entry>& entry, Made made);  // Takes a turn.
-  void OnStepDone(Entry& entry, absl::Status status);           // Takes a turn.
+  void StartMake(Turn& turn, Partition& partition, RestCallback on_rest);
+  void OnMade(const std::shared_ptr<Entry>& entry, TimePoint start, Made made);  // Takes a turn.
+  void OnStepDone(Entry& entry, absl::Status status);                            // Takes a turn.
   void Begin(Turn& turn, Entry& entry, ObjectState state, Plan plan);
   void Advance(Turn& turn, Entry& entry);
   void Park(Turn& turn, Entry& entry);
   void Move(Entry& entry, ObjectState state);
-  void Rest(Turn& turn, Entry& entry, const absl::Status& outcome);
-  void BackOff(Turn& turn, const Entry& entry, const absl::Status& cause);
+  void NoteFailure(Turn& turn, const Entry& entry, const absl::Status& cause);
   std::optional<DestroyReason> Unfit(Turn& turn, const Entry& entry) const;
   bool Condemn(Turn& turn, Entry& entry, DestroyReason reason);
   void Destroy(Turn& turn, Entry& entry, DestroyReason reason,
@@ -127,12 +127,15 @@ class Core : public std::enable_shared_from_this<Core> {
   // control.cc
   Partition* Find(const KeyRef& key) const;
   const std::shared_ptr<Group>& FindOrAddGroup(Turn& turn, const std::string& name);
-  void DropIfUnused(Group& group);
-  void Reconfigure(Turn& turn, Group& group);
+  void DropIfUnused(const std::string& name);
+  void Reconfigure(Turn& turn);
+  void Trim(Turn& turn, Partition& partition);
+  void CloseAll(Turn& turn);
   void ClosePartition(Turn& turn, Partition& partition);
   ClearResult Flush(Turn& turn, Partition& partition, DestroyReason reason);
   absl::Status ClosedStatus() const;
 
+  double RandomShare() { return std::uniform_real_distribution()(random_); }
   bool HasRoom() const { return Below(total_, defaults_.max_total); }
   bool OverLimit(const Partition& partition) const {
     return Above(total_, defaults_.max_total) ||

@@ -54,6 +54,8 @@ struct KeyRef {
 using Alarm = absl::AnyInvocable<void(Turn&)>;
 using Alarms = std::multimap<TimePoint, Alarm>;
 using LoanCallback = absl::AnyInvocable<void(absl::StatusOr<Loan>)>;
+// Called once an object is next idle or lent (true), or is destroyed (false, or the step's error).
+using RestCallback = absl::AnyInvocable<void(absl::StatusOr<bool>)>;
 using Entries = std::list<std::shared_ptr<Entry>>;
 
 // The factory steps that an object has yet to pass, in the order in which they run.
@@ -80,6 +82,11 @@ struct Entry {
   bool idle() const {
     return stats.state == ObjectState::kIdle || stats.state == ObjectState::kEviction;
   }
+  template <typename Outcome>
+  void Rest(Turn& turn, const Outcome& outcome) {
+    if (on_rest == nullptr) return;
+    turn.Defer([done = std::exchange(on_rest, nullptr), outcome]() mutable { done(outcome); });
+  }
 
   // Fixed once made, like stats.id, so a lease reads them without the lock.
   std::shared_ptr<Core> core;
@@ -90,7 +97,7 @@ struct Entry {
   std::atomic<TimePoint> last_use{};
   std::atomic<bool> busy = false;
 
-  bool fresh = true;  // Has been neither lent nor idle.
+  bool fresh = true;  // Has yet to pass its first plan.
   bool destroyed = false;
   Plan plan;
   Step step = Step::kActivate;        // The one under way, if in_step().
@@ -102,7 +109,7 @@ struct Entry {
   TimePoint idle_since;
   double lifetime_share = 1;  // Of max_lifetime, so that objects do not all expire together.
   ObjectStats stats;
-  StepCallback on_rest;  // Called once it is next idle, lent or destroyed.
+  RestCallback on_rest;
 };
 
 // A borrow that could not be answered at once.
@@ -120,9 +127,9 @@ struct Waiter {
 
 // The keys that share their options and eviction runs.
 struct Group {
-  Options options;
+  Options options;  // In force: its own, or else the pool's.
+  std::optional<Options> own_options;
   std::string name;
-  bool has_own_options = false;
   std::map<uint64_t, std::shared_ptr<Partition>> partitions;  // By serial.
   // The serials of the key and the idle object that the evictor took last.
   std::pair<uint64_t, uint64_t> cursor;
@@ -135,12 +142,17 @@ struct Group {
 // queue. The first incoming() waiters are "covered", and the others are "unserved".
 struct Partition : std::enable_shared_from_this<Partition> {
   const Options& options() const { return group->options; }
-  int total() const { return Count(idle) + Count(lent) + Count(in_transit) + making; }
+  int active() const { return Count(lent) + Count(in_transit); }
+  int total() const { return Count(idle) + active() + making; }
   bool HasRoom() const { return Below(total(), options().max_total_per_key); }
   int incoming() const { return suspended ? 0 : validating + making; }
   int unserved() const { return Count(waiters) - incoming(); }
   // A waiter would take an object that is here now over one that is still being made.
   bool WantsObject() const { return !suspended && Count(waiters) > validating; }
+
+  Duration OldestLeaseAge(TimePoint now) const {
+    return lent.empty() ? Duration::zero() : now - *lent.front()->stats.last_borrow_time;
+  }
 
   // The idle object to lend next, passing over those under test; null if there is none.
   Entry* NextIdle() const {
@@ -162,7 +174,7 @@ struct Partition : std::enable_shared_from_this<Partition> {
   int overdue = 0;     // Waiters that are overdue.
   bool suspended = false;
   bool closed = false;
-  bool keeps_min_idle = false;
+  bool used = false;            // Has had a borrower.
   uint64_t starved_ticket = 0;  // Its key in Core::starved_, or 0.
   KeyTraits traits;
   KeyStats stats;  // The counters; gauges are filled in on demand.

@@ -1,0 +1,277 @@
+// The queue of borrowers, and how it meets idle objects and free capacity.
+
+#include <algorithm>
+#include <atomic>
+#include <iterator>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/time.h"
+#include "pool/core/core.h"
+
+namespace cistern::pool::core {
+namespace {
+
+// Of all idle objects, the share that makes way at once when another key is short of max_total.
+constexpr int kMakeWayPercent = 15;
+
+std::string FormatSpan(Duration span) {
+  return absl::FormatDuration(absl::Trunc(absl::FromChrono(span), absl::Milliseconds(1)));
+}
+
+// True if only the back-off, and no limit of the key's own, stands between it and a new object.
+bool HeldBack(const Partition& partition) {
+  return partition.backoff.failing() && !partition.suspended &&
+         Below(partition.total() - partition.fresh, partition.options().max_total_per_key);
+}
+
+}  // namespace
+
+Loan Core::TryBorrow(const KeyRef& key) {
+  Turn turn(mutex_, clock_);
+  const Partition* partition = Find(key);
+  if (partition == nullptr || !partition->used || partition->suspended ||
+      !partition->waiters.empty() || partition->options().test_on_borrow) {
+    return {};
+  }
+  Entry* entry = partition->NextIdle();
+  if (entry == nullptr || driver_->Needs(Step::kActivate, entry->object.get()) ||
+      Unfit(turn, *entry)) {
+    return {};
+  }
+  return Lend(turn, *entry, Duration::zero());
+}
+
+uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline) {
+  Turn turn(mutex_, clock_);
+  Partition* const found = Find(key);
+  if (found == nullptr) {
+    turn.Defer([done = std::move(done), status = ClosedStatus()]() mutable { done(status); });
+    return 0;
+  }
+  Partition& partition = *found;
+  const Options& options = partition.options();
+  const uint64_t ticket = ++last_serial_;
+  Waiter& waiter = partition.waiters.emplace_back(Waiter{.partition = &partition,
+                                                         .ticket = ticket,
+                                                         .done = std::move(done),
+                                                         .start = turn.now(),
+                                                         .deadline = deadline});
+  waiter.position = std::prev(partition.waiters.end());
+  waiters_.emplace(ticket, &waiter);
+  if (partition.closed || deadline <= turn.now()) {
+    Refuse(turn, waiter, partition.closed ? Failure::kClosed : Failure::kDeadline);
+    return 0;
+  }
+
+  const bool blocks = options.block_when_exhausted || partition.suspended;
+  const TimePoint patience = blocks ? After(turn.now(), options.max_wait) : turn.now();
+  if (patience == turn.now()) {
+    OnWaiterAlarm(turn, waiter);
+  } else {
+    AwaitAlarm(waiter, std::min(patience, deadline));
+  }
+  if (options.remove_abandoned_on_borrow && partition.NextIdle() == nullptr &&
+      !(partition.HasRoom() && HasRoom())) {
+    ReclaimAbandoned(turn, partition);
+  }
+  Settle(turn, partition);
+  // If any waiter is unserved, the newest is.
+  if (Above(partition.unserved(), options.max_waiters_per_key) && waiters_.contains(ticket)) {
+    Refuse(turn, waiter, Failure::kTooManyWaiters);
+    UpdateStarved(turn, partition);
+  }
+  if (!std::exchange(partition.used, true)) Refill(turn, partition);
+  return ticket;
+}
+
+void Core::Cancel(uint64_t ticket) {
+  Turn turn(mutex_, clock_);
+  const auto found = waiters_.find(ticket);
+  if (found == waiters_.end()) return;
+  Partition& partition = *found->second->partition;
+  Refuse(turn, *found->second, Failure::kCancelled);
+  Settle(turn, partition);
+}
+
+void Core::Settle(Turn& turn, Partition& partition) {
+  if (partition.waiters.empty() && starved_.empty()) return;
+  LendIdle(turn, partition);
+  UpdateStarved(turn, partition);
+  FeedStarved(turn);
+  RefuseHopeless(turn, partition);
+  UpdateStarved(turn, partition);
+}
+
+void Core::LendIdle(Turn& turn, Partition& partition) {
+  while (partition.WantsObject()) {
+    Entry* entry = partition.NextIdle();
+    if (entry == nullptr) return;
+    Begin(turn, *entry, ObjectState::kValidation,
+          {.activate = true, .validate = partition.options().test_on_borrow});
+  }
+}
+
+void Core::UpdateStarved(Turn& turn, Partition& partition) {
+  if (partition.starved_ticket != 0) starved_.erase(std::exchange(partition.starved_ticket, 0));
+  if (partition.suspended || partition.unserved() <= 0 || !partition.HasRoom() ||
+      !partition.backoff.MayMake(turn.now(), partition.fresh > 0)) {
+    return;
+  }
+  partition.starved_ticket = std::next(partition.waiters.begin(), partition.incoming())->ticket;
+  starved_.emplace(partition.starved_ticket, &partition);
+}
+
+void Core::FeedStarved(Turn& turn) {
+  while (!starved_.empty()) {
+    if (HasRoom()) {
+      Partition& partition = *starved_.begin()->second;
+      StartMake(turn, partition, nullptr);
+      UpdateStarved(turn, partition);
+    } else if (!DestroyOldestIdle(turn, Count(idle_) * kMakeWayPercent / 100 + 1,
+                                  DestroyReason::kCapacity)) {
+      return;
+    }
+  }
+}
+
+// False if it found none to destroy.
+bool Core::DestroyOldestIdle(Turn& turn, int count, DestroyReason reason) {
+  int destroyed = 0;
+  for (auto next = idle_.begin(); next != idle_.end() && destroyed < count;) {
+    Entry& entry = **next++;
+    if (entry.in_step()) continue;
+    Destroy(turn, entry, reason);
+    ++destroyed;
+  }
+  return destroyed > 0;
+}
+
+// Fails the unserved waiters that are overdue, or that the back-off leaves with nothing to wait
+// for.
+void Core::RefuseHopeless(Turn& turn, Partition& partition) {
+  if (partition.unserved() <= 0) return;
+  const bool held_back = HeldBack(partition);
+  const bool all = held_back && !partition.backoff.WorthWaiting(turn.now(), partition.fresh > 0);
+  if (!all && partition.overdue == 0) return;
+
+  const auto first = std::next(partition.waiters.begin(), partition.incoming());
+  // Counted, so that a long queue is not walked for overdue waiters that are all at its front.
+  auto overdue = partition.overdue - std::count_if(partition.waiters.begin(), first,
+                                                   [](const Waiter& w) { return w.overdue; });
+  for (auto next = first; next != partition.waiters.end() && (all || overdue > 0);) {
+    Waiter& waiter = *next++;
+    if (!all && !waiter.overdue) continue;
+    --overdue;
+    if (held_back) {
+      ++partition.stats.factory_failures;
+      Dismiss(turn, waiter, partition.backoff.cause());
+    } else {
+      Refuse(turn, waiter, partition.suspended ? Failure::kSuspended : Failure::kExhausted);
+    }
+  }
+}
+
+void Core::AwaitAlarm(Waiter& waiter, TimePoint when) {
+  SetAlarm(waiter.alarm, when, [this, &waiter](Turn& turn) {
+    Partition& partition = *waiter.partition;
+    OnWaiterAlarm(turn, waiter);
+    Settle(turn, partition);
+  });
+}
+
+// The waiter has reached max_wait or its deadline.
+void Core::OnWaiterAlarm(Turn& turn, Waiter& waiter) {
+  if (turn.now() >= waiter.deadline) return Refuse(turn, waiter, Failure::kDeadline);
+  waiter.overdue = true;
+  ++waiter.partition->overdue;
+  AwaitAlarm(waiter, waiter.deadline);
+}
+
+void Core::Grant(Turn& turn, Entry& entry) {
+  Waiter& waiter = entry.partition->waiters.front();
+  Loan loan = Lend(turn, entry, turn.now() - waiter.start);
+  turn.Defer([done = Dequeue(waiter), loan = std::move(loan)]() mutable { done(std::move(loan)); });
+}
+
+Loan Core::Lend(Turn& turn, Entry& entry, Duration waited) {
+  Move(entry, ObjectState::kAllocated);
+  entry.stats.last_borrow_time = turn.now();
+  ++entry.stats.borrowed_count;
+  entry.last_use.store(turn.now(), std::memory_order_relaxed);
+  entry.busy.store(false, std::memory_order_relaxed);
+
+  KeyStats& stats = entry.partition->stats;
+  ++stats.borrowed_count;
+  stats.idle_seconds += ToSeconds(turn.now() - entry.idle_since);
+  stats.borrow_wait_seconds.Observe(ToSeconds(waited));
+  stats.max_borrow_wait = std::max(stats.max_borrow_wait, waited);
+  entry.Rest(turn, true);
+  return Loan(*entry.in_partition);
+}
+
+void Core::Refuse(Turn& turn, Waiter& waiter, Failure failure) {
+  KeyStats& stats = waiter.partition->stats;
+  ++stats.failures_by_reason[static_cast<size_t>(failure)];
+  if (failure != Failure::kCancelled && failure != Failure::kClosed && turn.now() > waiter.start) {
+    ++stats.timeout_count;
+  }
+  Dismiss(turn, waiter,
+          failure == Failure::kClosed ? ClosedStatus()
+                                      : FailureStatus(failure, Explain(turn, waiter, failure)));
+}
+
+void Core::Dismiss(Turn& turn, Waiter& waiter, absl::Status status) {
+  turn.Defer(
+      [done = Dequeue(waiter), status = std::move(status)]() mutable { done(std::move(status)); });
+}
+
+LoanCallback Core::Dequeue(Waiter& waiter) {
+  LoanCallback done = std::move(waiter.done);
+  CancelAlarm(waiter.alarm);
+  waiters_.erase(waiter.ticket);
+  if (waiter.overdue) --waiter.partition->overdue;
+  waiter.partition->waiters.erase(waiter.position);
+  return done;
+}
+
+std::string Core::Explain(Turn& turn, const Waiter& waiter, Failure failure) const {
+  if (failure == Failure::kCancelled) return "the borrow was cancelled";
+  const Partition& partition = *waiter.partition;
+  const Options& options = partition.options();
+  const std::string waited = FormatSpan(turn.now() - waiter.start);
+  if (failure == Failure::kSuspended) {
+    return absl::StrCat("the pool is suspended, and was not resumed within ", waited);
+  }
+
+  std::string text;
+  if (failure == Failure::kTooManyWaiters) {
+    text = absl::StrCat("the pool's queue is full (max_waiters_per_key is ",
+                        options.max_waiters_per_key, ")");
+  } else if (failure == Failure::kDeadline) {
+    text = absl::StrCat("the deadline passed after waiting ", waited, " for the pool");
+  } else {
+    text = absl::StrCat("the pool is exhausted after waiting ", waited);
+  }
+  absl::StrAppendFormat(&text, ": %d active, %d idle, %d being made, %d more waiting",
+                        partition.active(), Count(partition.idle), partition.making,
+                        Count(partition.waiters) - 1);
+  if (partition.suspended) absl::StrAppend(&text, "; it is suspended");
+  if (!partition.HasRoom()) {
+    absl::StrAppend(&text, "; max_total_per_key is ", options.max_total_per_key);
+  } else if (!HasRoom()) {
+    absl::StrAppend(&text, "; max_total is ", defaults_.max_total, " across all keys");
+  }
+  if (!partition.lent.empty()) {
+    absl::StrAppend(&text, "; the oldest lease is ",
+                    FormatSpan(partition.OldestLeaseAge(turn.now())), " old");
+  }
+  if (partition.backoff.failing()) {
+    absl::StrAppend(&text, "; last error: ", partition.backoff.cause().message());
+  }
+  return text;
+}
+
+}  // namespace cistern::pool::core
