@@ -1,0 +1,1 @@
+cistern_add_library(cistern_cache PUBLIC cistern_redis cistern_messages)

@@ -1,0 +1,2 @@
+cistern_add_library(cistern_redis PUBLIC cistern_pool absl::cord absl::inlined_vector spdlog::spdlog
+                    PRIVATE cistern_asio PkgConfig::hiredis)

@@ -1,0 +1,88 @@
+#include "cache/cache.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+#include <utility>
+
+namespace cistern::cache {
+namespace {
+
+// What gRPC and the bookkeeping of one call hold, whatever its size.
+constexpr std::size_t kBytesPerCall = std::size_t{16} << 10;
+
+std::string_view AccessName(Access access) {
+  constexpr std::array<std::string_view, 4> kNames = {"no", "read", "write", "script"};
+  return kNames[static_cast<std::size_t>(access)];
+}
+
+}  // namespace
+
+absl::Status Grant::Require(Access needed, std::string_view what) const {
+  if (access >= needed) return absl::OkStatus();
+  return MakeError(
+      Reason::kNotAllowed,
+      fmt::format("cache {}: {} needs {} access, and client {} has {} access", cache->name(), what,
+                  AccessName(needed), client, AccessName(access)));
+}
+
+absl::Status Grant::Admit(CallContext& call, std::size_t wire_bytes) const {
+  call.memory.Bind(cache->budget());
+  // A request is held twice: parsed, and encoded for Redis.
+  if (call.memory.Grow(kBytesPerCall + 2 * wire_bytes)) return absl::OkStatus();
+  return MakeError(Reason::kOverloaded,
+                   fmt::format("cache {}: calls under way hold too much memory; its share of "
+                               "limits.max_pending_bytes is {} bytes",
+                               cache->name(), cache->budget()->limit()));
+}
+
+Cache::Cache(redis::Runtime& runtime, const Settings& settings,
+             std::shared_ptr<ByteBudget> all_caches)
+    : name_(settings.name),
+      budget_(std::make_shared<ByteBudget>(all_caches->limit(), all_caches)),
+      client_(runtime, settings.name, settings.deployment, settings.tuning),
+      settings_(std::make_shared<const Settings>(settings)) {}
+
+bool Cache::CanBecome(const Settings& settings) const {
+  const auto present = this->settings();
+  return settings.deployment == present->deployment && settings.near_cache == present->near_cache;
+}
+
+void Cache::Reconfigure(const Settings& settings, const Limits& limits,
+                        std::size_t max_pending_bytes) {
+  budget_->SetLimit(max_pending_bytes);
+  if (settings.tuning != *client_.tuning()) client_.Retune(settings.tuning);
+  const std::lock_guard lock(mutex_);
+  settings_ = std::make_shared<const Settings>(settings);
+  limits_ = limits;
+}
+
+void Cache::Retire() { client_.SetInService(false); }
+
+GrantPtr Cache::GrantTo(const std::string& client, Access access) {
+  const std::lock_guard lock(mutex_);
+  return std::make_shared<const Grant>(
+      Grant{shared_from_this(), settings_, limits_, client, access, &counters_[client]});
+}
+
+void Cache::Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done) {
+  client_.Run(std::move(batch), std::move(done));
+}
+
+std::shared_ptr<const Settings> Cache::settings() const {
+  const std::lock_guard lock(mutex_);
+  return settings_;
+}
+
+std::vector<Cache::OperationCount> Cache::OperationCounts() const {
+  std::vector<OperationCount> counts;
+  const std::lock_guard lock(mutex_);
+  for (const auto& entry : counters_) {
+    entry.second.ForEach([&](auto operation, auto outcome, std::uint64_t count) {
+      counts.push_back({entry.first, operation, outcome, count});
+    });
+  }
+  return counts;
+}
+
+}  // namespace cistern::cache

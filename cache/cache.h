@@ -1,0 +1,89 @@
+#ifndef CISTERN_CACHE_CACHE_H_
+#define CISTERN_CACHE_CACHE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cache/counters.h"
+#include "cache/settings.h"
+#include "redis/call/byte_budget.h"
+#include "redis/call/call_context.h"
+#include "redis/call/published.h"
+#include "redis/client.h"
+
+namespace cistern::cache {
+
+class Cache;
+
+// One client's way into one cache: made when the configuration is loaded, and given to each call,
+// which so keeps its cache and its settings through a reload. Immutable.
+struct Grant {
+  // NOT_ALLOWED unless the client has `needed` access; `what` names the operation.
+  absl::Status Require(Access needed, std::string_view what) const;
+
+  // Binds `call` to the cache's budget and counts a request of `wire_bytes` against it. Call it
+  // before the call runs. OVERLOADED if that passed the limit; a stream, which cannot refuse what
+  // it has read, may go on all the same and stop reading until the budget has room.
+  absl::Status Admit(CallContext& call, std::size_t wire_bytes) const;
+
+  std::shared_ptr<Cache> cache;
+  std::shared_ptr<const Settings> settings;
+  Limits limits;
+  std::string client;
+  Access access = Access::kNone;
+  OperationCounters* counters = nullptr;  // Owned by `cache`.
+};
+using GrantPtr = std::shared_ptr<const Grant>;
+
+// What a cache's name stands for. Thread-safe. The calls on it are in cache/calls/.
+class Cache : public std::enable_shared_from_this<Cache> {
+ public:
+  struct OperationCount {
+    std::string client;
+    std::string_view operation;
+    std::string_view outcome;
+    std::uint64_t count = 0;
+  };
+
+  Cache(redis::Runtime& runtime, const Settings& settings, std::shared_ptr<ByteBudget> all_caches);
+
+  // Whether Reconfigure() can take `settings`, or they need a new cache.
+  bool CanBecome(const Settings& settings) const;
+  // Grants made earlier keep the settings and limits that they have. One caller at a time.
+  void Reconfigure(const Settings& settings, const Limits& limits, std::size_t max_pending_bytes);
+  // Says that a reload has replaced or removed it. Calls that still hold it go on.
+  void Retire();
+
+  GrantPtr GrantTo(const std::string& client, Access access);
+
+  // The one way by which calls reach Redis, other than a Borrow stream. As redis::Dispatch().
+  void Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done);
+
+  const std::string& name() const { return name_; }
+  std::shared_ptr<const Settings> settings() const;
+  redis::Client& client() { return client_; }
+  const std::shared_ptr<ByteBudget>& budget() const { return budget_; }
+  LookupCounters& lookups() { return lookups_; }
+  std::vector<OperationCount> OperationCounts() const;
+
+ private:
+  const std::string name_;
+  const std::shared_ptr<ByteBudget> budget_;
+  redis::Client client_;
+  LookupCounters lookups_;
+
+  mutable std::mutex mutex_;  // Guards the rest.
+  std::shared_ptr<const Settings> settings_;
+  Limits limits_;
+  std::map<std::string, OperationCounters> counters_;  // By client.
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_CACHE_H_

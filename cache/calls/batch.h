@@ -1,0 +1,42 @@
+#ifndef CISTERN_CACHE_CALLS_BATCH_H_
+#define CISTERN_CACHE_CALLS_BATCH_H_
+
+#include <memory>
+#include <span>
+
+#include "cache/cache.h"
+#include "cistern/v1/cache.pb.h"
+#include "redis/call/call_context.h"
+
+namespace cistern::cache {
+
+// Every call in this folder checks access, validates, and counts its outcome. Its request and
+// response stay with the caller, who keeps them alive and untouched until Done runs.
+
+// A unary call: a batch of one, which alone may block. Done gets the operation's failure, if any.
+void RunOperation(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::Operation& operation,
+                  v1::Result& result, Done done);
+
+// Done gets a failure of the batch as a whole: too many operations, or anything that keeps an
+// atomic one from running.
+void RunBatch(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::BatchRequest& request,
+              v1::BatchResponse& response, Done done);
+
+struct StreamMessage {
+  const v1::BatchRequest* request;
+  v1::BatchResponse* response;
+};
+
+// Runs the waiting messages of a stream, all for one cache, in order and in one round trip. A
+// message that fails whole has that error in each result, so Done always gets OK. To keep the order
+// of a key's operations, a stream starts its next round only when this one is done.
+void RunRound(GrantPtr grant, std::shared_ptr<CallContext> call,
+              std::span<const StreamMessage> messages, Done done);
+
+// Gives each operation of `request` the result `error`.
+void FailWhole(const v1::BatchRequest& request, const absl::Status& error,
+               v1::BatchResponse& response);
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_CALLS_BATCH_H_

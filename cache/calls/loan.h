@@ -1,0 +1,41 @@
+#ifndef CISTERN_CACHE_CALLS_LOAN_H_
+#define CISTERN_CACHE_CALLS_LOAN_H_
+
+#include <memory>
+
+#include "cache/cache.h"
+#include "cistern/v1/cache.pb.h"
+#include "redis/call/call_context.h"
+#include "redis/pooling/session.h"
+
+namespace cistern::cache {
+
+// A Borrow stream's hold on one connection, which returns to the pool when the last pointer goes.
+// For one Run() at a time.
+class Loan : public std::enable_shared_from_this<Loan> {
+ public:
+  // `on_lost` runs at most once, on a loop, if the connection is revoked or breaks. If a Run() is
+  // under way, prefer its failure, which says whether the command may have run.
+  Loan(GrantPtr grant, Done on_lost) : grant_(std::move(grant)), on_lost_(std::move(on_lost)) {}
+
+  // Answers one message; the first borrows. Both messages must live until Done runs. Any failure
+  // ends the stream. Cancelling `call` while a command runs closes the connection.
+  void Run(std::shared_ptr<CallContext> call, const v1::BorrowRequest& request,
+           v1::BorrowResponse& response, Done done);
+
+ private:
+  struct Step;
+
+  void Describe(std::shared_ptr<Step> step, bool table_is_suspect);
+  void Open(std::shared_ptr<Step> step);
+  void Send(std::shared_ptr<Step> step);
+  absl::Status Conclude(Step& step, redis::Command& command);
+
+  const GrantPtr grant_;
+  Done on_lost_;
+  std::shared_ptr<redis::Session> session_;
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_CALLS_LOAN_H_

@@ -1,0 +1,20 @@
+#ifndef CISTERN_CACHE_CALLS_MANY_KEYS_H_
+#define CISTERN_CACHE_CALLS_MANY_KEYS_H_
+
+#include <memory>
+
+#include "cache/cache.h"
+#include "cistern/v1/cache.pb.h"
+#include "redis/call/call_context.h"
+
+namespace cistern::cache {
+
+// Each fails whole if a node fails. The messages must live until Done runs.
+void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetManyRequest& request,
+             v1::GetManyResponse& response, Done done);
+void DeleteMany(GrantPtr grant, std::shared_ptr<CallContext> call,
+                const v1::DeleteManyRequest& request, v1::DeleteManyResponse& response, Done done);
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_CALLS_MANY_KEYS_H_

@@ -1,0 +1,39 @@
+#ifndef CISTERN_CACHE_CALLS_SCANNER_H_
+#define CISTERN_CACHE_CALLS_SCANNER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cache/cache.h"
+#include "cistern/v1/cache.pb.h"
+#include "redis/call/call_context.h"
+
+namespace cistern::cache {
+
+// Walks the keys of every primary in turn. For one Next() at a time.
+class Scanner : public std::enable_shared_from_this<Scanner> {
+ public:
+  Scanner(GrantPtr grant, v1::ScanRequest request);
+
+  // Fills `page`, which must live until Done runs. It stays empty only if the scan has finished.
+  // Give each page a CallContext of its own, so that its bytes are released when it has been sent.
+  void Next(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done);
+  bool finished() const { return started_ && primaries_.empty(); }
+
+ private:
+  absl::Status Check() const;
+  void Start(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done);
+  void Fetch(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done);
+  absl::Status Take(redis::Command& command, v1::ScanResponse& page);
+
+  const GrantPtr grant_;
+  const v1::ScanRequest request_;
+  bool started_ = false;
+  std::vector<std::shared_ptr<redis::Node>> primaries_;  // Still to do, from the back.
+  std::string cursor_ = "0";
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_CALLS_SCANNER_H_

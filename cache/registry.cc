@@ -1,0 +1,55 @@
+#include "cache/registry.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace cistern::cache {
+
+Registry::Registry(redis::Runtime& runtime)
+    : runtime_(runtime), budget_(std::make_shared<ByteBudget>(Limits().max_pending_bytes)) {}
+
+void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
+                     const pool::Options& top_level_pool) {
+  runtime_.pool().SetOptions(top_level_pool);
+  budget_->SetLimit(limits.max_pending_bytes);
+  // A flood on one cache must leave room for the others.
+  const std::size_t share = limits.max_pending_bytes / (caches.size() > 1 ? 2 : 1);
+
+  std::vector<std::shared_ptr<Cache>> next;
+  for (const Settings& settings : caches) {
+    std::shared_ptr<Cache> cache = Find(settings.name);
+    if (!cache || !cache->CanBecome(settings)) {
+      cache = std::make_shared<Cache>(runtime_, settings, budget_);
+    }
+    cache->Reconfigure(settings, limits, share);
+    next.push_back(std::move(cache));
+  }
+
+  std::unique_lock lock(mutex_);
+  const auto previous = std::exchange(caches_, std::move(next));
+  lock.unlock();
+  for (const auto& cache : previous) {
+    if (Find(cache->name()) != cache) cache->Retire();
+  }
+  for (const auto& cache : All()) cache->client().SetInService(true);
+}
+
+std::vector<std::shared_ptr<Cache>> Registry::All() const {
+  const std::lock_guard lock(mutex_);
+  return caches_;
+}
+
+std::shared_ptr<Cache> Registry::Find(std::string_view name) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::lower_bound(
+      caches_, name, {}, [](const auto& cache) -> std::string_view { return cache->name(); });
+  return found != caches_.end() && (*found)->name() == name ? *found : nullptr;
+}
+
+std::vector<redis::ConnectionPool::KeyInfo> Registry::PoolStats() const {
+  auto keys = runtime_.pool().Stats();
+  std::erase_if(keys, [](const auto& info) { return !info.key.endpoint->current(); });
+  return keys;
+}
+
+}  // namespace cistern::cache

@@ -1,0 +1,45 @@
+#ifndef CISTERN_CACHE_REGISTRY_H_
+#define CISTERN_CACHE_REGISTRY_H_
+
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "cache/cache.h"
+#include "cache/settings.h"
+#include "redis/runtime.h"
+
+namespace cistern::cache {
+
+// The caches that are configured now. Thread-safe; for cold paths, since calls go by Grant.
+class Registry {
+ public:
+  explicit Registry(redis::Runtime& runtime);
+
+  // Adds, changes and removes caches. One whose deployment and near cache are unchanged keeps its
+  // connections and counters. Make new grants afterwards. One caller at a time.
+  // REQUIRES: `caches` is sorted by name.
+  void Apply(const std::vector<Settings>& caches, const Limits& limits,
+             const pool::Options& top_level_pool);
+
+  // Sorted by name.
+  std::vector<std::shared_ptr<Cache>> All() const;
+  // Null if there is none.
+  std::shared_ptr<Cache> Find(std::string_view name) const;
+
+  // The pool's keys at one instant, less those of retired caches and nodes.
+  std::vector<redis::ConnectionPool::KeyInfo> PoolStats() const;
+
+  redis::Runtime& runtime() const { return runtime_; }
+
+ private:
+  redis::Runtime& runtime_;
+  const std::shared_ptr<ByteBudget> budget_;
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<Cache>> caches_;  // Guarded by mutex_.
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_REGISTRY_H_

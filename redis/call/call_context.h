@@ -1,0 +1,58 @@
+#ifndef CISTERN_REDIS_CALL_CALL_CONTEXT_H_
+#define CISTERN_REDIS_CALL_CALL_CONTEXT_H_
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "pool/clock.h"
+#include "redis/call/byte_budget.h"
+
+namespace cistern {
+
+// Runs exactly once, on any thread, perhaps before the function that took it returns.
+using Done = absl::AnyInvocable<void(absl::Status)>;
+
+inline TimePoint Now() { return std::chrono::steady_clock::now(); }
+
+// Who is calling, as ListConnections shows it.
+struct Caller {
+  std::string peer;  // Costly to learn, so set only for calls that may hold a connection alone.
+  std::string client;
+  std::string_view rpc;  // Static text.
+};
+
+// What travels with one unary call, or with one step of a stream. Shared by everyone who works on
+// it, and thread-safe once `caller` and `deadline` are set.
+class CallContext {
+ public:
+  Caller caller;
+  TimePoint deadline = kNever;
+  // The request and its replies. The gRPC layer keeps the context until it has sent the response.
+  Reservation memory;
+  // For the slow-call log.
+  std::atomic<Duration> pool_wait{};
+  std::atomic<Duration> redis_time{};
+
+  // Says that nobody waits for the answer: unsent commands are dropped, and waits end. The call's
+  // Done still runs.
+  void Cancel();
+  bool cancelled() const { return cancelled_; }
+  bool IsOver(TimePoint now) const { return cancelled_ || now >= deadline; }
+
+  // Sets what Cancel() does to end the present wait, in place of any earlier hook; nullptr for
+  // nothing. Runs it now if the call is cancelled already. A replaced hook may still be running.
+  void OnCancel(absl::AnyInvocable<void()> hook);
+
+ private:
+  std::atomic<bool> cancelled_ = false;
+  std::mutex mutex_;
+  absl::AnyInvocable<void()> hook_;
+};
+
+}  // namespace cistern
+
+#endif  // CISTERN_REDIS_CALL_CALL_CONTEXT_H_

@@ -1,0 +1,58 @@
+#ifndef CISTERN_REDIS_CLIENT_H_
+#define CISTERN_REDIS_CLIENT_H_
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "redis/commands/command_table.h"
+#include "redis/routing/dispatch.h"
+#include "redis/routing/router.h"
+#include "redis/runtime.h"
+#include "redis/settings.h"
+
+namespace cistern::redis {
+
+// One cache's access to its Redis deployment. Thread-safe. It connects on first use.
+class Client {
+ public:
+  using TableCallback =
+      absl::AnyInvocable<void(absl::StatusOr<std::shared_ptr<const CommandTable>>)>;
+
+  Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning);
+  ~Client();
+
+  // As Dispatch().
+  void Run(std::shared_ptr<CommandBatch> batch, Task done) {
+    Dispatch(router_, std::move(batch), std::move(done));
+  }
+
+  // Gives the server's command table, asking for it the first time. With `suspect`, as after an
+  // unknown command, asks again unless it has just done so.
+  void WithCommandTable(bool suspect, TableCallback done);
+
+  // Applies to open connections too. One caller at a time.
+  void Retune(const Tuning& tuning);
+  std::shared_ptr<const Tuning> tuning() const { return profile_->tuning.Get(); }
+
+  // Shows or hides the cache's pools, so that no two of one name are ever shown.
+  void SetInService(bool in_service) { profile_->in_service = in_service; }
+
+  Runtime& runtime() const { return router_->runtime(); }
+  const std::shared_ptr<Router>& router() const { return router_; }
+  std::shared_ptr<const Profile> profile() const { return profile_; }
+
+ private:
+  class TableLoader;
+
+  const std::shared_ptr<Profile> profile_;
+  const std::shared_ptr<Router> router_;
+  const std::shared_ptr<TableLoader> table_loader_;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_CLIENT_H_

@@ -1,0 +1,43 @@
+#ifndef CISTERN_REDIS_IO_EXCHANGE_H_
+#define CISTERN_REDIS_IO_EXCHANGE_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/functional/any_invocable.h"
+#include "redis/protocol/command_batch.h"
+
+namespace cistern::redis {
+
+// The part of a batch that goes down one connection, in order.
+struct Exchange {
+  using Indices = absl::InlinedVector<std::uint32_t, 4>;
+
+  // An exchange of every command of `batch`.
+  static Exchange Whole(std::shared_ptr<CommandBatch> batch, absl::AnyInvocable<void()> done) {
+    Indices indices(batch->commands.size());
+    for (std::uint32_t i = 0; i < indices.size(); ++i) indices[i] = i;
+    return {std::move(batch), std::move(indices), std::move(done)};
+  }
+
+  Command& at(std::size_t position) const { return batch->commands[indices[position]]; }
+
+  // Ends an exchange of which nothing was sent.
+  void Fail(const absl::Status& status, Command::Progress progress) {
+    for (std::size_t i = 0; i < indices.size(); ++i) {
+      at(i).status = status;
+      at(i).progress = progress;
+    }
+    done();
+  }
+
+  std::shared_ptr<CommandBatch> batch;
+  Indices indices;  // Never empty.
+  // Runs once, when each command has its `progress`, and a reply or a status that is not OK.
+  absl::AnyInvocable<void()> done;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_IO_EXCHANGE_H_

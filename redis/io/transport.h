@@ -1,0 +1,29 @@
+#ifndef CISTERN_REDIS_IO_TRANSPORT_H_
+#define CISTERN_REDIS_IO_TRANSPORT_H_
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <system_error>
+
+#include "absl/functional/any_invocable.h"
+
+namespace cistern::redis {
+
+// A connected byte stream, plain or TLS. Used only on its loop, with at most one read and one write
+// outstanding. It and the buffers must outlive them. Handlers never run inline.
+class Transport {
+ public:
+  using Handler = absl::AnyInvocable<void(std::error_code, std::size_t)>;
+
+  virtual ~Transport() = default;
+
+  virtual void ReadSome(std::span<char> buffer, Handler done) = 0;
+  virtual void WriteAll(std::string_view bytes, Handler done) = 0;
+  // Fails what is outstanding.
+  virtual void Close() = 0;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_IO_TRANSPORT_H_

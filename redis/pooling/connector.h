@@ -1,0 +1,63 @@
+#ifndef CISTERN_REDIS_POOLING_CONNECTOR_H_
+#define CISTERN_REDIS_POOLING_CONNECTOR_H_
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "redis/io/connection.h"
+#include "redis/settings.h"
+
+namespace cistern::redis {
+
+class Runtime;
+
+using ConnectionCallback = absl::AnyInvocable<void(absl::StatusOr<std::shared_ptr<Connection>>)>;
+
+// Opens connections that are logged in, named and on the right database. Thread-safe.
+class Connector : public std::enable_shared_from_this<Connector> {
+ public:
+  // What kind of server is expected, and how to get in.
+  struct Login {
+    Credentials credentials;
+    std::optional<TlsSettings> tls;
+    int database = 0;
+    bool cluster = false;
+    bool read_replicas = false;  // In a cluster, replicas serve reads only after READONLY.
+    bool sentinel = false;
+  };
+  struct Request {
+    Address address;
+    std::string name;  // For CLIENT SETNAME.
+    Duration connect_timeout = kOff;
+    std::shared_ptr<Link> link;
+  };
+
+  Connector(Runtime& runtime, Login login) : runtime_(runtime), login_(std::move(login)) {}
+
+  // Calls `done` on a loop. Whoever gets the connection must Close() it. A failure gives the root
+  // cause, but not the cache or the node.
+  void Connect(Request request, ConnectionCallback done);
+
+  const Login& login() const { return login_; }
+
+ private:
+  void Attempt(Request request, std::string password, ConnectionCallback done);
+  std::string LastGoodPassword() const;
+
+  Runtime& runtime_;
+  const Login login_;
+  mutable std::mutex mutex_;
+  // Tried when a new password file is refused, since the file may change before Redis does.
+  std::string last_good_password_;
+};
+
+// The password to use now: the file's, if there is one. REDIS_AUTH_FAILED if it cannot be read.
+absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_POOLING_CONNECTOR_H_

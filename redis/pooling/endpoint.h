@@ -1,0 +1,76 @@
+#ifndef CISTERN_REDIS_POOLING_ENDPOINT_H_
+#define CISTERN_REDIS_POOLING_ENDPOINT_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "pool/keyed_pool.h"
+#include "redis/address.h"
+#include "redis/call/published.h"
+#include "redis/io/connection.h"
+#include "redis/pooling/connector.h"
+#include "redis/settings.h"
+
+namespace cistern::redis {
+
+// What all the nodes of one cache have in common. Thread-safe.
+struct Profile {
+  std::string cache;
+  std::string pool_group;  // Unique, since a reload lets two caches of one name overlap.
+  Deployment deployment;
+  std::shared_ptr<Connector> connector;
+  Published<Tuning> tuning;
+  // False before the cache is in service, and after a reload has replaced or removed it.
+  std::atomic<bool> in_service = false;
+};
+
+// One node, as one cache sees it. Thread-safe.
+struct Endpoint {
+  // Whether metrics and admin calls show it.
+  bool current() const { return profile->in_service; }
+
+  std::shared_ptr<const Profile> profile;
+  Address address;
+  std::string node;  // `address` as text.
+  std::shared_ptr<Link> link = std::make_shared<Link>();
+  std::atomic<std::int64_t> pending_commands = 0;
+  // Set when a connection fails or cannot be made, until someone has looked into it.
+  std::atomic<bool> suspect = false;
+};
+
+enum class Lane : std::uint8_t { kShared, kExclusive, kListener };
+inline constexpr std::array kLanes = {Lane::kShared, Lane::kExclusive, Lane::kListener};
+
+constexpr std::string_view Name(Lane lane) {
+  constexpr std::array<std::string_view, kLanes.size()> kNames = {"shared", "exclusive",
+                                                                  "listener"};
+  return kNames[static_cast<std::size_t>(lane)];
+}
+
+struct PoolKey {
+  std::shared_ptr<Endpoint> endpoint;
+  Lane lane = Lane::kShared;
+
+  bool operator==(const PoolKey&) const = default;
+  template <typename Hash>
+  friend Hash AbslHashValue(Hash hash, const PoolKey& key) {
+    return Hash::combine(std::move(hash), key.endpoint.get(), key.lane);
+  }
+};
+
+using ConnectionPool = pool::KeyedPool<PoolKey, Connection>;
+using Lease = pool::Lease<Connection>;
+
+// "cache NAME, node HOST:PORT", for the front of a message.
+inline std::string Describe(const Endpoint& endpoint) {
+  return "cache " + endpoint.profile->cache + ", node " + endpoint.node;
+}
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_POOLING_ENDPOINT_H_

@@ -1,0 +1,63 @@
+#ifndef CISTERN_REDIS_POOLING_LISTENER_H_
+#define CISTERN_REDIS_POOLING_LISTENER_H_
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "absl/status/statusor.h"
+#include "redis/io/connection.h"
+#include "redis/pooling/connector.h"
+
+namespace cistern::redis {
+
+// Keeps one long-lived connection on which Redis pushes messages. It pings the connection, counts
+// `command_timeout` of silence as its loss, and gets another, with back-off. Thread-safe.
+class Listener : public std::enable_shared_from_this<Listener> {
+ public:
+  // Called one at a time, on a loop, with no lock held. The listener's methods may be called.
+  class Delegate {
+   public:
+    virtual ~Delegate() = default;
+
+    // A fresh connection is ready for Send(). `client_id` is 0 if Redis would not say.
+    virtual void OnConnected(std::int64_t client_id) = 0;
+    // Every reply and push but those to the heartbeat, in order; or why one was skipped.
+    virtual void OnMessage(absl::StatusOr<Reply> message) = 0;
+    // The connection ended, or none could be had. Another try follows.
+    virtual void OnLost(const absl::Status& cause) = 0;
+  };
+  // Gets a connection, as Node::BorrowListener or Connector::Connect does.
+  using Source = std::function<void(ConnectionCallback)>;
+
+  // Stops when the last pointer to it goes.
+  Listener(Loop& loop, Source source) : loop_(loop), source_(std::move(source)) {}
+  ~Listener();
+
+  // Call once.
+  void Start(std::weak_ptr<Delegate> delegate);
+
+  // Does nothing between connections. Commands from one thread keep their order.
+  void Send(Words command);
+  // Gives the present connection up, with `cause` for OnLost.
+  void Drop(absl::Status cause);
+
+ private:
+  void Connect();
+  void Attach(const std::shared_ptr<Connection>& connection);
+  void OnPush(absl::StatusOr<Reply> message);
+  void Beat(const std::weak_ptr<Connection>& target, TimePoint pinged_at);
+  void OnLost(const absl::Status& cause);
+  std::shared_ptr<Connection> Current();
+
+  Loop& loop_;
+  const Source source_;
+  std::weak_ptr<Delegate> delegate_;
+  std::mutex mutex_;  // Guards the rest.
+  std::shared_ptr<Connection> connection_;
+  Duration pause_{};
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_POOLING_LISTENER_H_

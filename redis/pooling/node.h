@@ -1,0 +1,63 @@
+#ifndef CISTERN_REDIS_POOLING_NODE_H_
+#define CISTERN_REDIS_POOLING_NODE_H_
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "redis/io/exchange.h"
+#include "redis/pooling/endpoint.h"
+#include "redis/runtime.h"
+
+namespace cistern::redis {
+
+class Pipeline;
+
+// One Redis server of one cache: its three pool keys and its pipelines. Thread-safe.
+class Node : public std::enable_shared_from_this<Node> {
+ public:
+  Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Address& address);
+  ~Node() { Close(); }
+
+  // On a pipeline, or on a connection of its own if the batch blocks.
+  void Submit(Exchange exchange);
+
+  // Borrows on the `listener` lane. The connection stays leased while any copy of the pointer
+  // lives, and is then destroyed.
+  void BorrowListener(ConnectionCallback done);
+
+  // Replaces the connections as they come free, since the address may lead elsewhere now. Does so
+  // only a few times a second, however often it is asked.
+  void Reconnect();
+  // Takes the node out of the pool. Commands in flight finish, unless Sever() cuts them off.
+  void Close();
+  void Sever();
+
+  // Keeps reads that have another choice away for a while.
+  void Avoid();
+  bool avoided(TimePoint now) const { return now < avoided_until_.load(); }
+
+  Runtime& runtime() const { return runtime_; }
+  Endpoint& endpoint() const { return *endpoint_; }
+  const Address& address() const { return endpoint_->address; }
+  PoolKey key(Lane lane) const { return {endpoint_, lane}; }
+  bool closed() const { return closed_; }
+
+  // Takes up a change of the profile's tuning.
+  void Retune();
+
+ private:
+  Pipeline& ChoosePipeline();
+
+  Runtime& runtime_;
+  const std::shared_ptr<Endpoint> endpoint_;
+  std::vector<std::shared_ptr<Pipeline>> pipelines_;  // One for each loop, then the spares.
+  std::atomic<std::size_t> usable_pipelines_ = 1;
+  std::atomic<TimePoint> avoided_until_{};
+  std::atomic<TimePoint> reconnected_at_{};
+  std::atomic<bool> closed_ = false;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_POOLING_NODE_H_

@@ -1,0 +1,106 @@
+#ifndef CISTERN_REDIS_PROTOCOL_COMMAND_BATCH_H_
+#define CISTERN_REDIS_PROTOCOL_COMMAND_BATCH_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "redis/call/call_context.h"
+#include "redis/protocol/reply.h"
+
+namespace cistern::redis {
+
+class Node;
+
+using Args = std::span<const std::string_view>;
+
+// Appends one command to `wire` in RESP.
+void Encode(Args args, std::string& wire);
+
+// Decides what may be tried again, and where a command may go.
+enum class Nature : std::uint8_t {
+  kRead,
+  kWrite,
+  kScript,  // A caller's script, whose errors prove nothing about what it changed.
+};
+
+// How many more bytes of replies fit in one response message.
+using Allowance = std::atomic<std::int64_t>;
+
+// One command, or one transaction, and its outcome.
+struct Command {
+  enum class Progress : std::uint8_t { kNoConnection, kUnsent, kSent, kAnswered };
+
+  // The outcome. `reply` counts only if `status` is OK.
+  absl::Status status;
+  Reply reply;
+  Progress progress = Progress::kUnsent;
+  bool asking = false;  // Was sent on by ASK, to a node that does not own the slot yet.
+
+  Nature nature = Nature::kRead;
+  std::uint32_t leading_replies = 0;  // In a transaction, those to MULTI and to each step.
+  std::uint32_t first_key = 0;
+  std::uint32_t key_count = 0;
+  std::size_t wire_begin = 0;
+  std::size_t wire_end = 0;
+  Allowance* allowance = nullptr;  // Null for no limit.
+};
+
+// Commands that run together, already encoded. One thread fills it; while it runs, each command
+// belongs to the connection that carries it. Keys and allowances must outlive the run.
+class CommandBatch {
+ public:
+  explicit CommandBatch(std::shared_ptr<CallContext> call) : call(std::move(call)) {}
+
+  void Reserve(std::size_t count);
+
+  // Adds a command and returns its index. Inside a transaction, adds a step and returns the index
+  // of that step's reply in the transaction's array.
+  std::size_t Add(Nature nature, Args keys, Args args);
+  std::size_t Add(Nature nature, std::string_view key,
+                  std::initializer_list<std::string_view> args) {
+    return Add(nature, Args(&key, 1), args);
+  }
+
+  // The steps between these two are one command, whose reply is EXEC's and whose index is returned.
+  void BeginTransaction();
+  std::size_t CommitTransaction();
+  void DropTransaction();
+  bool in_transaction() const { return in_transaction_; }
+
+  Args KeysOf(const Command& command) const {
+    return Args(keys_).subspan(command.first_key, command.key_count);
+  }
+  std::string_view WireOf(const Command& command) const {
+    return {wire_.data() + command.wire_begin, command.wire_end - command.wire_begin};
+  }
+
+  const std::shared_ptr<CallContext> call;
+  std::vector<Command> commands;
+  Allowance* allowance = nullptr;  // For the commands added from now on.
+  bool primary_only = false;       // Otherwise a batch of reads alone may go to a replica.
+  std::shared_ptr<Node> node;      // If set, everything goes there, and nothing is redirected.
+  // If set, the batch gets a connection to itself, and this long on top of `command_timeout`.
+  // kOff waits for ever.
+  std::optional<Duration> block;
+  std::string name;  // Of the command, for ListConnections; set when a connection is held alone.
+
+ private:
+  Command& Open();
+
+  std::string wire_;
+  std::vector<std::string_view> keys_;
+  bool in_transaction_ = false;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_PROTOCOL_COMMAND_BATCH_H_

@@ -1,0 +1,37 @@
+#ifndef CISTERN_REDIS_PROTOCOL_SERVER_ERROR_H_
+#define CISTERN_REDIS_PROTOCOL_SERVER_ERROR_H_
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "redis/address.h"
+
+namespace cistern::redis {
+
+// "WRONGTYPE" of "WRONGTYPE Operation against ..."; empty if the error starts with no such word.
+std::string_view FirstWord(std::string_view error);
+
+// The failure that an error reply stands for, in Redis's words less any echo of the arguments.
+// REQUIRES: the error is Redis's own verdict on a command, so that UNAVAILABLE is true of it.
+absl::Status FromServerError(std::string_view error);
+
+// The same for an error from inside a script or EXEC's array, where earlier writes stand.
+absl::Status FromInnerError(std::string_view error);
+
+// What to do about a failure whose message is `cause`; empty if there is nothing to say.
+std::string_view AdviceFor(std::string_view cause);
+
+struct Redirect {
+  bool ask = false;  // Otherwise MOVED.
+  std::uint16_t slot = 0;
+  Address address;  // An empty host means that of the node that answered.
+};
+
+// Empty unless `error` is a well-formed MOVED or ASK that names an endpoint.
+std::optional<Redirect> ParseRedirect(std::string_view error);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_PROTOCOL_SERVER_ERROR_H_

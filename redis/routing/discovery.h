@@ -1,0 +1,52 @@
+#ifndef CISTERN_REDIS_ROUTING_DISCOVERY_H_
+#define CISTERN_REDIS_ROUTING_DISCOVERY_H_
+
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "redis/pooling/endpoint.h"
+#include "redis/routing/slot.h"
+#include "redis/runtime.h"
+
+namespace cistern::redis {
+
+// Which servers there are, as they describe it. Keep it in a fixed order, so that equal means same.
+struct Layout {
+  struct Shard {
+    Address primary;
+    std::vector<Address> replicas;
+    std::vector<std::pair<Slot, Slot>> slots;  // First and last of each range; only in a cluster.
+
+    bool operator==(const Shard&) const = default;
+  };
+  std::vector<Shard> shards;  // Never empty.
+
+  bool operator==(const Layout&) const = default;
+};
+
+// Finds out the layout of a cluster or a Sentinel group.
+class Discovery {
+ public:
+  using Callback = absl::AnyInvocable<void(absl::StatusOr<Layout>)>;
+
+  virtual ~Discovery() = default;
+
+  // Called once, first. `changed` asks for a Discover() soon; it may be called from any thread.
+  virtual void Watch(std::function<void()> /*changed*/) {}
+  // One at a time. Bounds its own time, and calls `done` on any thread. A failure has a Reason, and
+  // names the servers that were asked but not the cache.
+  virtual void Discover(Callback done) = 0;
+  // Between routine calls of Discover().
+  virtual Duration interval() const = 0;
+};
+
+// Null for a deployment of one fixed address.
+std::shared_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_ROUTING_DISCOVERY_H_

@@ -1,0 +1,79 @@
+#ifndef CISTERN_REDIS_ROUTING_ROUTER_H_
+#define CISTERN_REDIS_ROUTING_ROUTER_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "redis/call/published.h"
+#include "redis/routing/discovery.h"
+#include "redis/routing/topology.h"
+
+namespace cistern::redis {
+
+// Keeps one cache's topology current, and owns its nodes. Thread-safe.
+class Router : public std::enable_shared_from_this<Router> {
+ public:
+  using TopologyPtr = std::shared_ptr<const Topology>;
+  // Returns false when it wants no more.
+  using Observer = std::function<bool(const TopologyPtr&)>;
+
+  static std::shared_ptr<Router> Start(Runtime& runtime, std::shared_ptr<const Profile> profile);
+  Router(Runtime& runtime, std::shared_ptr<const Profile> profile);
+
+  // Never null.
+  TopologyPtr Current() const { return topology_.Get(); }
+  // Gives the topology once the first discovery has ended: it then has shards, or an error.
+  void Await(absl::AnyInvocable<void(TopologyPtr)> done);
+  // Tells `observer`, on the main loop, of the present topology and of each later one.
+  void Observe(Observer observer);
+
+  // Asks for a discovery soon. Cheap, and merged with other requests.
+  void Refresh();
+  // The node that a redirect names. One that the topology lacks is kept while redirects name it.
+  // Null if it is unknown and `may_add` is false, or there are too many such nodes.
+  std::shared_ptr<Node> NodeAt(const Address& address, bool may_add);
+  // Those of the topology, and those that only redirects have named.
+  std::vector<std::shared_ptr<Node>> Nodes() const;
+
+  Runtime& runtime() const { return runtime_; }
+  const Profile& profile() const { return *profile_; }
+  bool is_cluster() const { return profile_->deployment.cluster.has_value(); }
+
+ private:
+  struct Known {
+    std::shared_ptr<Node> node;
+    TimePoint redirected_at{};
+  };
+
+  void Discover();
+  void OnDiscovered(absl::StatusOr<Layout> layout);
+  void Adopt(const Layout& layout);
+  void Publish(const TopologyPtr& topology);
+  void DropNodesThatLeft();
+  std::shared_ptr<Node> FindOrAdd(const Address& address);
+
+  Runtime& runtime_;
+  const std::shared_ptr<const Profile> profile_;
+  const std::shared_ptr<Discovery> discovery_;
+  Published<Topology> topology_;
+  std::atomic<bool> refresh_wanted_ = false;
+
+  // These belong to the main loop.
+  Layout layout_;
+  std::vector<Observer> observers_;
+  bool discovering_ = false;
+  std::uint64_t discoveries_ = 0;
+  TimePoint discovered_at_{};
+
+  mutable std::mutex mutex_;  // Guards the rest.
+  std::map<Address, Known> nodes_;
+  std::vector<absl::AnyInvocable<void(TopologyPtr)>> awaiting_;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_ROUTING_ROUTER_H_

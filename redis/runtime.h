@@ -1,0 +1,53 @@
+#ifndef CISTERN_REDIS_RUNTIME_H_
+#define CISTERN_REDIS_RUNTIME_H_
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "pool/options.h"
+#include "redis/io/loop.h"
+#include "redis/io/resolver.h"
+#include "redis/pooling/endpoint.h"
+
+namespace cistern::redis {
+
+// The I/O threads and the one pool, shared by all caches. Thread-safe. It must outlive every
+// Client.
+class Runtime {
+ public:
+  Runtime(int loop_count, const pool::Options& options,
+          std::unique_ptr<Resolver> resolver = MakeSystemResolver());
+  // Not on a loop. The callbacks of work still under way are destroyed without being run.
+  ~Runtime();
+
+  // Ends all work: waiters and commands in flight fail, and later ones get SHUTTING_DOWN.
+  void Close();
+  bool closed() const { return closed_; }
+
+  // Runs eviction, topology and other housekeeping.
+  Loop& main_loop() { return *loops_.front(); }
+  // Each loop in turn.
+  Loop& NextLoop() { return *loops_[next_loop_++ % loops_.size()]; }
+  std::size_t loop_count() const { return loops_.size(); }
+  Resolver& resolver() { return *resolver_; }
+  ConnectionPool& pool() { return *pool_; }
+
+  // Gives a failed borrow its Reason.
+  absl::Status ExplainBorrowFailure(const absl::Status& status) const;
+
+ private:
+  std::vector<std::unique_ptr<Loop>> loops_;
+  std::atomic<std::size_t> next_loop_ = 0;
+  std::atomic<bool> closed_ = false;
+  std::unique_ptr<Resolver> resolver_;
+  std::unique_ptr<pool::Clock> clock_;
+  std::unique_ptr<pool::Factory<PoolKey, Connection>> factory_;
+  std::unique_ptr<ConnectionPool> pool_;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_RUNTIME_H_
