@@ -1,0 +1,77 @@
+#ifndef CISTERN_CACHE_HOT_KEYS_H_
+#define CISTERN_CACHE_HOT_KEYS_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pool/clock.h"
+
+namespace cistern::cache {
+
+// Estimates which keys of one cache are read most and which have the largest values. Thread-safe.
+//
+// A quiet cache has every read counted. As traffic grows the sample thins to about a thousand
+// reads a second, and the others cost a few instructions and no lock. Counts halve each minute.
+class HotKeys {
+ public:
+  static constexpr std::size_t kCapacity = 128;     // Keys in each list.
+  static constexpr std::size_t kLongestKey = 1024;  // Longer keys are reported cut short.
+
+  struct Key {
+    std::string key;
+    std::int64_t read_count = 0;
+    std::size_t value_bytes = 0;  // As last sampled.
+  };
+
+  // A miss has a size of 0.
+  void RecordRead(std::string_view key, std::size_t value_bytes, TimePoint now) {
+    const std::uint32_t period = period_.load(std::memory_order_relaxed);
+    if ((NextRandom() & (period - 1)) == 0) {
+      Sample(key, value_bytes, period, now);
+    } else if (value_bytes > record_bytes_.load(std::memory_order_relaxed) ||
+               now >= window_end_.load(std::memory_order_relaxed)) {
+      Sample(key, value_bytes, 1, now);
+    }
+  }
+
+  // Each gives up to `count` keys, the greatest first.
+  std::vector<Key> MostRead(std::size_t count, TimePoint now);
+  std::vector<Key> Largest(std::size_t count, TimePoint now);
+
+ private:
+  struct Counter : Key {
+    std::size_t hash = 0;
+    std::int64_t inherited = 0;  // The weight of the key whose place it took.
+  };
+
+  // Random, since a fixed stride would always pick the same key of a repeated batch.
+  static std::uint32_t NextRandom() {
+    thread_local std::uint64_t state = 0;
+    state = state * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<std::uint32_t>(state >> 32);
+  }
+
+  void Sample(std::string_view key, std::size_t value_bytes, std::uint32_t weight, TimePoint now);
+  void AdjustPeriod(TimePoint now);
+  void Age(TimePoint now);
+
+  // Written under `mutex_`.
+  std::atomic<std::uint32_t> period_ = 1;      // One read in this many is sampled; a power of two.
+  std::atomic<std::size_t> record_bytes_ = 0;  // A value larger than this is always sampled.
+  std::atomic<TimePoint> window_end_{};
+
+  std::mutex mutex_;  // Guards the rest.
+  int window_samples_ = 0;
+  TimePoint next_halving_{};
+  std::vector<Counter> most_read_;
+  std::vector<Counter> largest_;
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_HOT_KEYS_H_

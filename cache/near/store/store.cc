@@ -1,0 +1,209 @@
+#include "cache/near/store/store.h"
+
+#include <algorithm>
+#include <bit>
+#include <mutex>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "cache/near/policies/policy.h"
+#include "cache/near/store/key_index.h"
+
+namespace cistern::cache {
+namespace {
+
+constexpr std::size_t kLeastShardBytes = std::size_t{8} << 20;
+constexpr std::size_t kLeastShardEntries = 8192;
+constexpr std::size_t kMostShards = 64;
+
+// Shard `index`'s part of `total`. The parts add up to it.
+std::size_t PartOf(std::size_t total, std::size_t shards, std::size_t index) {
+  return total / shards + (index < total % shards ? 1 : 0);
+}
+
+}  // namespace
+
+// A key has at most one of an entry, a placeholder and writes under way.
+struct Store::Shard {
+  Shard(const PolicyKind& policy, std::size_t max_bytes, std::size_t max_entries, Duration max_ttl)
+      : max_ttl(max_ttl), entries(policy, max_bytes, max_entries) {}
+
+  void Erase(HashedKey key, Removal reason) {
+    entries.Erase(key, reason);
+    placeholders.erase(key);
+  }
+
+  const Duration max_ttl;
+  std::mutex mutex;  // Guards the rest.
+  EntryTable entries;
+  // These are not charged to `max_bytes`: the limit on calls in flight bounds them.
+  KeyIndex<Placeholder*> placeholders;
+  absl::flat_hash_map<std::uint64_t, int> writes;  // By the key's hash.
+  int flushes = 0;
+};
+
+Store::Placeholder::Placeholder(Shard& shard, HashedKey key, TimePoint now)
+    : shard_(shard), key_(key.text), hash_(key.hash), made_(now) {}
+
+Store::Placeholder::~Placeholder() { Finish(nullptr, nullptr, made_); }
+
+void Store::Placeholder::Fill(const Reading& reading, TimePoint now) {
+  const TimePoint key_expiry = After(made_, reading.ttl);
+  const TimePoint deadline = std::min(key_expiry, After(made_, shard_.max_ttl));
+  Entry::Owner entry;
+  if (now < deadline && shard_.entries.Admits(Entry::Charge(key_.size(), reading.value.size()))) {
+    entry = Entry::Make(key(), reading);
+    entry->key_expiry = key_expiry;
+    entry->deadline = deadline;
+  }
+  Finish(&reading, std::move(entry), now);
+}
+
+void Store::Placeholder::Share(const Reading& reading) { Finish(&reading, nullptr, made_); }
+
+void Store::Placeholder::Finish(const Reading* reading, Entry::Owner entry, TimePoint now) {
+  if (std::exchange(finished_, true)) return;
+  {
+    const std::lock_guard lock(shard_.mutex);
+    const auto standing = shard_.placeholders.find(key());
+    if (standing != shard_.placeholders.end() && *standing == this) {
+      shard_.placeholders.erase(standing);
+      if (entry != nullptr) shard_.entries.Insert(std::move(entry), now);
+    }
+  }
+  // Out of the shard, it can gain no follower.
+  for (const Follower& follower : std::exchange(followers_, {})) follower(reading);
+}
+
+Store::Store(const NearCacheSettings& settings) {
+  const PolicyKind& policy = *std::ranges::find(kPolicies, settings.policy, &PolicyKind::name);
+  const std::size_t max_entries =
+      settings.max_entries < 0 ? SIZE_MAX : static_cast<std::size_t>(settings.max_entries);
+  const std::size_t count = std::bit_floor(std::clamp<std::size_t>(
+      std::min(settings.max_bytes / kLeastShardBytes, max_entries / kLeastShardEntries), 1,
+      kMostShards));
+  for (std::size_t i = 0; i < count; ++i) {
+    shards_.push_back(std::make_unique<Shard>(policy, PartOf(settings.max_bytes, count, i),
+                                              PartOf(max_entries, count, i), settings.max_ttl));
+  }
+}
+
+Store::~Store() = default;
+
+Store::Lookup Store::Find(std::string_view key, TimePoint now, std::string& value) {
+  const HashedKey hashed = HashedKey::Of(key);
+  Shard& shard = ShardOf(hashed.hash);
+  const std::lock_guard lock(shard.mutex);
+  const Entry* entry = shard.entries.Read(hashed, now);
+  if (entry == nullptr) return Lookup::kUnknown;
+  if (!entry->found()) return Lookup::kNoSuchKey;
+  value.assign(entry->value());
+  return Lookup::kValue;
+}
+
+Store::Reservation Store::Reserve(std::string_view key, TimePoint now, Follower follower) {
+  const HashedKey hashed = HashedKey::Of(key);
+  Shard& shard = ShardOf(hashed.hash);
+  std::unique_lock lock(shard.mutex);
+  if (shard.flushes > 0 || shard.writes.contains(hashed.hash)) return {};
+  if (const auto leader = shard.placeholders.find(hashed); leader != shard.placeholders.end()) {
+    (*leader)->followers_.push_back(std::move(follower));
+    return {.following = true};
+  }
+  if (const Entry* entry = shard.entries.Find(hashed, now)) {  // Filled since the caller missed.
+    const std::string value(entry->value());
+    const Reading reading{.found = entry->found(), .value = value};
+    lock.unlock();
+    follower(&reading);
+    return {.following = true};
+  }
+  auto placeholder = std::make_unique<Placeholder>(shard, hashed, now);
+  shard.placeholders.insert(placeholder.get());
+  return {.placeholder = std::move(placeholder)};
+}
+
+std::uint64_t Store::BeginWrite(std::string_view key) {
+  const HashedKey hashed = HashedKey::Of(key);
+  Shard& shard = ShardOf(hashed.hash);
+  const std::lock_guard lock(shard.mutex);
+  shard.Erase(hashed, Removal::kWritten);
+  ++shard.writes[hashed.hash];
+  return hashed.hash;
+}
+
+void Store::EndWrite(std::uint64_t write) {
+  Shard& shard = ShardOf(write);
+  const std::lock_guard lock(shard.mutex);
+  if (const auto count = shard.writes.find(write); --count->second == 0) shard.writes.erase(count);
+}
+
+void Store::BeginFlush() {
+  for (const auto& shard : shards_) {
+    const std::lock_guard lock(shard->mutex);
+    ++shard->flushes;
+  }
+  Clear(Removal::kFlushed);
+}
+
+void Store::EndFlush() {
+  for (const auto& shard : shards_) {
+    const std::lock_guard lock(shard->mutex);
+    --shard->flushes;
+  }
+}
+
+void Store::Erase(std::string_view key, Removal reason) {
+  const HashedKey hashed = HashedKey::Of(key);
+  Shard& shard = ShardOf(hashed.hash);
+  const std::lock_guard lock(shard.mutex);
+  shard.Erase(hashed, reason);
+}
+
+std::size_t Store::EraseIf(KeyFilter filter, Removal reason) {
+  std::size_t erased = 0;
+  for (const auto& shard : shards_) {
+    const std::lock_guard lock(shard->mutex);
+    erased += shard->entries.EraseIf(filter, reason);
+    absl::erase_if(shard->placeholders,
+                   [&](const Placeholder* placeholder) { return filter(placeholder->key_); });
+  }
+  return erased;
+}
+
+std::size_t Store::Clear(Removal reason) {
+  return EraseIf([](std::string_view) { return true; }, reason);
+}
+
+void Store::Sweep(TimePoint now, absl::FunctionRef<bool()> has_time) {
+  constexpr int kEntriesPerTurn = 32;
+  for (bool more = true; more && has_time();) {
+    more = false;
+    for (const auto& shard : shards_) {
+      const std::lock_guard lock(shard->mutex);
+      int expired = 0;
+      while (expired < kEntriesPerTurn && shard->entries.ExpireOne(now)) ++expired;
+      more |= expired == kEntriesPerTurn;
+    }
+  }
+}
+
+StoreStats Store::Stats() const {
+  StoreStats total;
+  for (const auto& shard : shards_) {
+    const std::lock_guard lock(shard->mutex);
+    const StoreStats& part = shard->entries.stats();
+    total.entries += part.entries;
+    total.bytes += part.bytes;
+    total.hits += part.hits;
+    total.misses += part.misses;
+    std::ranges::transform(total.removals, part.removals, total.removals.begin(), std::plus());
+  }
+  return total;
+}
+
+Store::Shard& Store::ShardOf(std::uint64_t hash) const {
+  // The top bits, since the tables within a shard use the others.
+  return *shards_[(hash >> 58) & (shards_.size() - 1)];
+}
+
+}  // namespace cistern::cache

@@ -1,0 +1,110 @@
+#ifndef CISTERN_CACHE_NEAR_STORE_STORE_H_
+#define CISTERN_CACHE_NEAR_STORE_STORE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "cache/near/store/entry.h"
+#include "cache/near/store/entry_table.h"
+#include "cache/near/store/stats.h"
+#include "cache/settings.h"
+#include "pool/clock.h"
+
+namespace cistern::cache {
+
+// The near cache's memory: readings of keys, bounded by bytes and by count. It has no socket and
+// no clock. Thread-safe; followers are never called under a lock.
+//
+// A large store is split into shards, each with its own lock, policy and equal part of the limits.
+// A small one is a single shard, so its limits and its order of eviction are exact. An entry may
+// take up to half a shard.
+class Store {
+  struct Shard;
+
+ public:
+  // Gets the outcome of another caller's read of the same key: null if that read gave none.
+  using Follower = std::function<void(const Reading*)>;
+
+  // Stands for a key while it is read from Redis. Whatever would erase the key's entry revokes its
+  // placeholder, so an invalidation that overtakes the reply keeps the reply out. Its address is
+  // its token: an old reply cannot fill a newer placeholder. Must not outlive the store.
+  class Placeholder {
+   public:
+    Placeholder(Shard& shard, HashedKey key, TimePoint now);
+    Placeholder(const Placeholder&) = delete;
+    Placeholder& operator=(const Placeholder&) = delete;
+    // Tells any followers that there is no reading.
+    ~Placeholder();
+
+    HashedKey key() const { return {key_, hash_}; }
+
+    // Keeps `reading` unless the placeholder was revoked, and hands it to the followers. Its TTL
+    // counts from when the placeholder was made, so the entry cannot outlive the key.
+    void Fill(const Reading& reading, TimePoint now);
+    // Hands `reading` to the followers, and keeps nothing.
+    void Share(const Reading& reading);
+
+   private:
+    friend class Store;
+
+    void Finish(const Reading* reading, Entry::Owner entry, TimePoint now);
+
+    Shard& shard_;
+    const std::string key_;
+    const std::uint64_t hash_;
+    const TimePoint made_;
+    bool finished_ = false;
+    std::vector<Follower> followers_;  // Guarded by the shard's lock.
+  };
+
+  // With neither field set, a write is under way: read from Redis and keep nothing.
+  struct Reservation {
+    std::unique_ptr<Placeholder> placeholder;  // Read from Redis, then fill this.
+    bool following = false;                    // The follower will be called, or has been.
+  };
+
+  enum class Lookup { kValue, kNoSuchKey, kUnknown };
+
+  // REQUIRES: `settings.policy` is one of kPolicyNames.
+  explicit Store(const NearCacheSettings& settings);
+  ~Store();
+
+  // Sets `value` if the result is kValue.
+  Lookup Find(std::string_view key, TimePoint now, std::string& value);
+
+  // To be called after kUnknown. Of the callers that miss one key together, the first gets a
+  // placeholder and the others follow it. A revoked placeholder takes no more followers.
+  Reservation Reserve(std::string_view key, TimePoint now, Follower follower);
+
+  // Erases `key`, and refuses to reserve it until EndWrite is given the result. Writes may overlap.
+  std::uint64_t BeginWrite(std::string_view key);
+  void EndWrite(std::uint64_t write);
+  // The same for a write that may change any key.
+  void BeginFlush();
+  void EndFlush();
+
+  // Each of these revokes placeholders too. The last two return how many entries went.
+  void Erase(std::string_view key, Removal reason);
+  std::size_t EraseIf(KeyFilter filter, Removal reason);
+  std::size_t Clear(Removal reason);
+
+  // Erases expired entries, a few per shard in turn, until none is left or `has_time` says no.
+  void Sweep(TimePoint now, absl::FunctionRef<bool()> has_time);
+
+  StoreStats Stats() const;
+
+ private:
+  Shard& ShardOf(std::uint64_t hash) const;
+
+  std::vector<std::unique_ptr<Shard>> shards_;  // A power of two of them.
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_NEAR_STORE_STORE_H_
