@@ -37,7 +37,7 @@ const health: Row = {
       `count(cistern_build_info{${POD}}) or vector(0)`, 'red', [1, 'green']),
     stat(
       { title: 'Redis nodes down', unit: 'short',
-        description: 'Nodes that at least one replica cannot use. `cisternctl --all diagnose` gives the cause.' },
+        description: 'Nodes that at least one replica cannot use. `cisternctl --all doctor` gives the cause.' },
       `sum(1 - min by (cache, node) (cistern_redis_up{${NODE}}))`, 'green', [1, 'red']),
     stat(
       { title: 'Operations', unit: 'ops', description: 'Operations a second. A batch counts once for each of its own.' },

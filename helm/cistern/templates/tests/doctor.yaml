@@ -8,9 +8,9 @@ spec:
   {{- include "cistern.podBasics" . | nindent 2 }}
   restartPolicy: Never
   containers:
-    - name: diagnose
+    - name: doctor
       {{- include "cistern.containerBasics" . | nindent 6 }}
-      command: [cisternctl, --all, diagnose]
+      command: [cisternctl, --all, doctor]
       resources:
         requests: {cpu: 10m, memory: 32Mi}
         limits: {cpu: 500m, memory: 128Mi}

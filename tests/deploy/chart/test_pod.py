@@ -1,0 +1,125 @@
+"""Runs the real programs with the arguments, variables, files and probes that the chart renders."""
+
+import signal
+import unittest
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from support.helm import EVERY_VALUE, Manifests, render
+from support.pod import Pod, Secrets
+from support.processes import (
+    PATIENCE_SECONDS,
+    PROGRAMS,
+    attempt,
+    free_ports,
+    run,
+    self_signed,
+    start_redis,
+    temp_dir,
+)
+
+CISTERNCTL = PROGRAMS / "cisternctl"
+
+
+def tls_secret(certificate: Path, key: Path) -> dict[str, str]:
+    text = certificate.read_text()
+    return {"ca.crt": text, "tls.crt": text, "tls.key": key.read_text()}
+
+
+class PodTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.stack = self.enterContext(ExitStack())
+        self.redis_port, *ports = free_ports(4)
+        self.ports = dict(zip(("grpc", "admin", "metrics"), ports, strict=True))
+        folder = temp_dir(self.stack)
+        self.redis_identity = self_signed(folder, "redis.test")
+        self.secrets: Secrets = {
+            "server-tls": tls_secret(*self_signed(folder, "cistern.shop.svc")),
+            "client-tls": tls_secret(*self_signed(folder, "operator")),
+            "redis-tls": tls_secret(*self.redis_identity),
+            "redis-auth": {"password": "open sesame\n", "sentinel": "watchword"},
+            "tokens": {"admin": "a" * 32, "checkout": "c" * 32},
+        }
+
+    def on_loopback(self, config: dict[str, Any], **values: object) -> Manifests:
+        local = {"listenHost": "127.0.0.1", "ports": self.ports, "config": config}
+        return render(values={**local, **values})
+
+    def pod(self, release: Manifests) -> Pod:
+        return Pod(self.stack, release.pod_template()["spec"], release, self.secrets)
+
+    def helm_test(self, release: Manifests) -> int:
+        pod = Pod(self.stack, release["Pod/cistern-test"]["spec"], release, self.secrets)
+        return attempt(*pod.command(), env=pod.env()).returncode
+
+    def assert_serves(self, pod: Pod) -> None:
+        run(CISTERNCTL, "set", "greeting", "hello", env=pod.env())
+        self.assertEqual(run(CISTERNCTL, "get", "greeting", env=pod.env()).strip(), "hello")
+        pools = run(CISTERNCTL, "--all", "pools", env=pod.env())
+        self.assertIn(f"127.0.0.1:{self.redis_port}", pools)
+
+    def test_cistern_accepts_the_defaults_and_every_key(self) -> None:
+        quoted = {"config": {"io_threads": "2", "pool": {"max_total": "9", "lifo": "false"}}}
+        for release in (render(), render("--values", EVERY_VALUE), render(values=quoted)):
+            checked = attempt(*self.pod(release).command(), "--check-config")
+            self.assertEqual(checked.returncode, 0, checked.stderr)
+
+    def test_the_life_of_a_pod(self) -> None:
+        redis = {"url": f"redis://127.0.0.1:{self.redis_port}"}
+        config: dict[str, Any] = {"drain": {"delay": "3s"}, "caches": {"default": redis}}
+        release = self.on_loopback(config)
+        pod = self.pod(release)
+
+        # It is ready without Redis, but `helm test` fails.
+        server = pod.start()
+        self.assertEqual(self.helm_test(release), 1)
+
+        # The trial Redis's own arguments.
+        trial = render()["Deployment/cistern-redis"]["spec"]["template"]["spec"]["containers"][0]
+        start_redis(self.stack, *trial["args"], "--port", self.redis_port)
+        server.wait_until("helm test to pass", lambda: self.helm_test(release) == 0)
+        server.wait_until(
+            "the pool", lambda: attempt(CISTERNCTL, "set", "a", "b", env=pod.env()).returncode == 0
+        )
+        self.assert_serves(pod)
+
+        without_token = {**pod.env(), "CISTERNCTL_ADMIN_TOKEN_FILE": ""}
+        self.assertIn("UNAUTHENTICATED", attempt(CISTERNCTL, "pools", env=without_token).stderr)
+
+        config["caches"]["added"] = redis
+        pod.mount(self.on_loopback(config))
+        get = (CISTERNCTL, "--cache", "added", "get", "greeting")
+        server.wait_until("the reload", lambda: "hello" in attempt(*get, env=pod.env()).stdout)
+
+        server.process.send_signal(signal.SIGTERM)
+        server.wait_until("the drain", lambda: not pod.passes("readiness"))
+        self.assertTrue(pod.passes("liveness"))
+        self.assertEqual(server.process.wait(PATIENCE_SECONDS), 0)
+
+    def test_mutual_tls_in_front_and_tls_with_a_password_behind(self) -> None:
+        certificate, key = self.redis_identity
+        start_redis(
+            self.stack,
+            *("--port", 0, "--tls-port", self.redis_port, "--tls-auth-clients", "no"),
+            *("--tls-cert-file", certificate, "--tls-key-file", key),
+            *("--requirepass", "open sesame"),
+        )
+        server, client = {"name": "server-tls"}, {"name": "client-tls"}
+        redis = {
+            "url": f"rediss://127.0.0.1:{self.redis_port}",
+            "password_secret": {"name": "redis-auth"},
+            "tls": {"ca_secret": {"name": "redis-tls"}, "server_name": "redis.test"},
+        }
+        release = self.on_loopback(
+            {
+                "tls": {"cert_secret": server, "key_secret": server, "client_ca_secret": client},
+                "clients": {"ops": {"certificate_name": "operator", "caches": {"default": "write"}}},
+                "caches": {"default": redis},
+            },
+            cisternctl={"ca_secret": server, "cert_secret": client, "key_secret": client},
+        )
+        pod = self.pod(release)
+        pod.start()
+        self.assert_serves(pod)
+        self.assertEqual(self.helm_test(release), 0)

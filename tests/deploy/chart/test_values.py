@@ -1,0 +1,157 @@
+"""What the templates make of values, good and bad."""
+
+import json
+import re
+import unittest
+from contextlib import ExitStack
+
+import yaml
+from support.helm import CHART, EVERY_VALUE, Manifests, render
+from support.processes import ROOT, run, temp_dir
+
+
+def cache(**settings: object) -> dict[str, object]:
+    return {"config": {"caches": {"default": settings}}}
+
+
+class ValuesTest(unittest.TestCase):
+    def test_lint_is_clean(self) -> None:
+        for flags in ([], ["--values", str(EVERY_VALUE)]):
+            self.assertIn("0 chart(s) failed", run("helm", "lint", "--strict", CHART, *flags))
+
+    def test_the_chart_has_the_version_of_the_programs(self) -> None:
+        version = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+        self.assertIn(f"project(Cistern VERSION {version} ", (ROOT / "CMakeLists.txt").read_text())
+
+    def test_the_schema_has_every_pool_option(self) -> None:
+        schema = json.loads((CHART / "values.schema.json").read_text())
+        options = re.findall(r"&Options::(\w+)", (ROOT / "pool/options.cc").read_text())
+        self.assertEqual(set(schema["definitions"]["pool"]["properties"]), set(options))
+
+    def test_the_trial_redis_starts_only_when_none_is_given(self) -> None:
+        trial = render(values=cache(near_cache={}))
+        self.assertIn("Deployment/cistern-redis", trial.objects)
+        self.assertEqual(
+            trial.config()["caches"],
+            {"default": {"url": "redis://cistern-redis:6379", "near_cache": {}}},
+        )
+        own = render("--set", "config.caches.sessions.url=redis://app@db:6379")
+        self.assertNotIn("Deployment/cistern-redis", own.objects)
+        self.assertEqual(own.config()["caches"], {"sessions": {"url": "redis://app@db:6379"}})
+
+    def test_large_integers_keep_their_digits(self) -> None:
+        text = render("--values", EVERY_VALUE).config_text()
+        for line in ("max_total: 1000000", "max_bytes: 67108864", "max_pending_bytes: 300000000"):
+            self.assertIn(f"{line}\n", text)
+
+    def test_the_grace_period_outlasts_the_drain(self) -> None:
+        for release, seconds in ((render(), 30), (render("--values", EVERY_VALUE), 105)):
+            spec = release.pod_template()["spec"]
+            self.assertEqual(spec["terminationGracePeriodSeconds"], seconds)
+
+    def test_only_keys_that_cannot_be_reloaded_restart_the_pods(self) -> None:
+        before = render().pod_template()
+        for setting, restarts in {
+            "pool.max_total_per_key=8": False,
+            "caches.other.url=redis://db": False,
+            "log_level=debug": False,
+            "io_threads=4": True,
+            "max_connection_age=1m": True,
+        }.items():
+            with self.subTest(setting):
+                after = render("--set", f"config.{setting}").pod_template()
+                self.assertEqual(after != before, restarts)
+
+    def test_services_select_cistern_and_no_other_pod(self) -> None:
+        release = render()
+        pods = {
+            "cistern": release.pod_template(),
+            "redis": release["Deployment/cistern-redis"]["spec"]["template"],
+            "test": release["Pod/cistern-test"],
+        }
+        for service in ("Service/cistern", "Service/cistern-headless"):
+            selector = release[service]["spec"]["selector"].items()
+            chosen = [n for n, pod in pods.items() if selector <= pod["metadata"]["labels"].items()]
+            self.assertEqual(chosen, ["cistern"])
+
+    def test_an_empty_list_of_peers_opens_no_port(self) -> None:
+        policy = render("--set", "networkPolicy.enabled=true")["NetworkPolicy/cistern"]
+        own, *others = policy["spec"]["ingress"]
+        self.assertEqual(own, {"from": [{"podSelector": policy["spec"]["podSelector"]}]})
+        self.assertEqual([rule["ports"] for rule in others], [[{"port": 50051}], [{"port": 9464}]])
+
+    def test_alerts_watch_only_their_own_release(self) -> None:
+        groups = render("--values", EVERY_VALUE)["PrometheusRule/cistern"]["spec"]
+        self.assertIn("SUCCESS", run("promtool", "check", "rules", "/dev/stdin", stdin=json.dumps(groups)))
+        for rule in groups["groups"][0]["rules"]:
+            for selector in re.findall(r"cistern_\w+(\{.*?\}|)", rule["expr"]):
+                self.assertIn('job="cistern", namespace="shop"', selector)
+            link = f"https://example.com/operations#{rule['alert'].lower()}"
+            self.assertEqual(rule["annotations"]["runbook_url"], link)
+
+    def test_the_dashboard_arrives_unchanged(self) -> None:
+        data = render("--set", "dashboard.enabled=true")["ConfigMap/cistern-dashboard"]["data"]
+        self.assertEqual(data["cistern.json"], (CHART / "files/dashboard.json").read_text())
+
+    def test_a_mistake_is_refused_with_its_cause(self) -> None:
+        tls = {"cert_secret": {"name": "a"}, "key_secret": {"name": "a"}}
+        mutual = {**tls, "client_ca_secret": {"name": "a"}}
+        mistakes: list[tuple[dict[str, object], str]] = [
+            ({"replicas": 3}, "'replicas' not allowed"),
+            ({"ReplicaCount": 3}, "'ReplicaCount' not allowed"),
+            ({"config": {"pool": {"maxActive": 3}}}, "'maxActive' not allowed"),
+            ({"config": {"pool": {"max_wait": 500}}}, "/config/pool/max_wait"),
+            ({"config": {"listen": "0.0.0.0:1"}}, "'listen' not allowed"),
+            ({"image": {"tag": 1.1}}, "/image/tag"),
+            ({"autoscaling": {"enabled": "false"}}, "/autoscaling/enabled"),
+            (cache(pool={"max_total": 8}), "'max_total'"),
+            (cache(near_cache=None), "near_cache': got null"),
+            (cache(url="redis://:hunter2@db"), "use password_secret"),
+            (cache(url="app:hunter2@db:6379"), "use password_secret"),
+            (cache(password_secret={"name": "a"}), "config.caches.default names no Redis"),
+            (
+                cache(url="db:1", password_file="/a", password_secret={"name": "a"}),
+                "config.caches.default has both password_secret and password_file",
+            ),
+            ({"config": {"tls": tls}}, "needs cisternctl.ca_secret"),
+            (
+                {"config": {"tls": mutual}, "cisternctl": {"ca_file": "/a"}},
+                "needs cisternctl.cert_secret",
+            ),
+        ]
+        for values, cause in mistakes:
+            with self.subTest(cause), self.assertRaisesRegex(AssertionError, re.escape(cause)):
+                render(values=values)
+
+
+class SavedFilesTest(unittest.TestCase):
+    """A values file gives the same release however an editor saved it."""
+
+    def render_file(self, content: bytes) -> Manifests:
+        with ExitStack() as stack:
+            file = temp_dir(stack) / "values.yaml"
+            file.write_bytes(content)
+            return render("--values", file)
+
+    def test_encodings_and_line_ends(self) -> None:
+        text = EVERY_VALUE.read_text()
+        expected = self.render_file(text.encode()).objects
+        for name, content in {
+            "byte-order mark": text.encode("utf-8-sig"),
+            "CRLF": text.replace("\n", "\r\n").encode(),
+            "no final newline": text.rstrip().encode(),
+            "trailing blanks": text.replace("\n", "  \n").encode(),
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(self.render_file(content).objects, expected)
+
+    def test_quoted_numbers(self) -> None:
+        text = """
+            replicaCount: "3"
+            ports: {grpc: "6000"}
+            podDisruptionBudget: {maxUnavailable: "2"}
+            config: {admin_token_file: /token}
+        """
+        quoted = self.render_file(text.encode())
+        self.assertEqual(quoted["Deployment/cistern"]["spec"]["replicas"], 3)
+        self.assertEqual(quoted.objects, self.render_file(text.replace('"', "").encode()).objects)

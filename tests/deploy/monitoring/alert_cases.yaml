@@ -1,0 +1,121 @@
+# For `promtool test rules`. Each case has a series that must fire and one that must stay quiet.
+rule_files: [../../../helm/cistern/files/alerts.yaml]
+evaluation_interval: 30s
+
+tests:
+  - name: the last replica goes
+    interval: 1m
+    input_series:
+      - {series: 'cistern_build_info{job="c", pod="a"}', values: 1x2 stale}
+      - {series: 'cistern_build_info{job="c", pod="b"}', values: 1x10 stale}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: CisternDown}
+      - eval_time: 17m
+        alertname: CisternDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: Prometheus reaches no replica of Cistern.}
+
+  - name: one replica loses a node for good, and another node blips
+    interval: 1m
+    input_series:
+      - {series: 'cistern_redis_up{job="c", pod="a", cache="x", node="lost:1"}', values: 1 0x9}
+      - {series: 'cistern_redis_up{job="c", pod="b", cache="x", node="lost:1"}', values: 1x10}
+      - {series: 'cistern_redis_up{job="c", pod="a", cache="x", node="blip:1"}', values: 1 1 1 0 1x6}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: CisternRedisDown}
+      - eval_time: 3m30s
+        alertname: CisternRedisDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: c, cache: x, node: "lost:1"}
+            exp_annotations: {summary: "Cistern cannot use node lost:1 of cache x."}
+
+  - name: steady exhaustion, against one burst and callers who cancel
+    interval: 30s
+    input_series:
+      - series: cistern_pool_borrow_failures_total{job="c", cache="steady", lane="exclusive", reason="exhausted"}
+        values: 0+3x20
+      - series: cistern_pool_borrow_failures_total{job="c", cache="burst", lane="exclusive", reason="exhausted"}
+        values: 0 0 500x18
+      - series: cistern_pool_borrow_failures_total{job="c", cache="impatient", lane="exclusive", reason="cancelled"}
+        values: 0+3x20
+    alert_rule_test:
+      - eval_time: 6m30s
+        alertname: CisternPoolExhausted
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: steady, lane: exclusive}
+            exp_annotations: {summary: The exclusive lane of cache steady keeps running out of connections.}
+
+  - name: a lease is taken back or held for over an hour, against an old listener
+    interval: 1m
+    input_series:
+      - {series: 'cistern_pool_destroyed_total{job="c", cache="taken", reason="abandoned"}', values: 0x5 1x30}
+      - {series: 'cistern_pool_destroyed_total{job="c", cache="fine", reason="evicted"}', values: 0+1x35}
+      - {series: 'cistern_pool_oldest_lease_seconds{job="c", cache="held", lane="exclusive"}', values: 2400+60x35}
+      - {series: 'cistern_pool_oldest_lease_seconds{job="c", cache="fine", lane="listener"}', values: 9000+60x35}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: CisternConnectionLeak
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: taken}
+            exp_annotations: {summary: A caller borrows connections of cache taken and does not return them.}
+      - eval_time: 30m
+        alertname: CisternConnectionLeak
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: held}
+            exp_annotations: {summary: A caller borrows connections of cache held and does not return them.}
+
+  - name: churn on one replica, against replicas that only add up to it
+    interval: 1m
+    input_series:
+      - {series: 'cistern_pool_created_total{job="c", pod="a", cache="x", lane="shared"}', values: 0+60x25}
+      - {series: 'cistern_pool_created_total{job="c", pod="a", cache="x", lane="exclusive"}', values: 0+60x25}
+      - {series: 'cistern_pool_created_total{job="c", pod="a", cache="fleet", lane="shared"}', values: 0+45x25}
+      - {series: 'cistern_pool_created_total{job="c", pod="b", cache="fleet", lane="shared"}', values: 0+45x25}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: CisternConnectionChurn}
+      - eval_time: 22m
+        alertname: CisternConnectionChurn
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: x}
+            exp_annotations: {summary: A replica opens 2.0 connections a second to one node of cache x.}
+
+  - name: a tenth fails, against a hundredth and an idle cache
+    interval: 30s
+    input_series:
+      - {series: 'cistern_operations_total{job="c", cache="bad", outcome="ok"}', values: 0+90x20}
+      - {series: 'cistern_operations_total{job="c", cache="bad", outcome="TIMEOUT"}', values: 0+10x20}
+      - {series: 'cistern_operations_total{job="c", cache="good", outcome="ok"}', values: 0+99x20}
+      - {series: 'cistern_operations_total{job="c", cache="good", outcome="TIMEOUT"}', values: 0+1x20}
+      - {series: 'cistern_operations_total{job="c", cache="idle", outcome="TIMEOUT"}', values: 7x20}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: CisternHighErrorRate
+        exp_alerts:
+          - exp_labels: {severity: critical, job: c, cache: bad}
+            exp_annotations: {summary: 10% of the operations on cache bad fail.}
+
+  - name: a bad file stays, and is then mended
+    interval: 1m
+    input_series:
+      - {series: 'cistern_config_last_reload_successful{job="c", pod="a"}', values: 1 0x8 1x5}
+      - {series: 'cistern_config_last_reload_successful{job="c", pod="b"}', values: 1x15}
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: CisternConfigReloadFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c}
+            exp_annotations: {summary: "Cistern refused its new configuration, and would not start with it."}
+      - {eval_time: 12m, alertname: CisternConfigReloadFailed}
+
+  - name: tracking never starts, against tracking that comes back
+    interval: 1m
+    input_series:
+      - {series: 'cistern_near_cache_tracking{job="c", cache="denied"}', values: 0x12}
+      - {series: 'cistern_near_cache_tracking{job="c", cache="back"}', values: 0x3 1x8}
+    alert_rule_test:
+      - eval_time: 11m
+        alertname: CisternNearCacheNotTracking
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: denied}
+            exp_annotations: {summary: "The near cache of denied gets no invalidations, so every lookup goes to Redis."}
