@@ -1,5 +1,6 @@
 #include "redis/secret_file.h"
 
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -7,6 +8,7 @@
 #include <system_error>
 
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace cistern::redis {
@@ -25,13 +27,14 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t ma
     return UnusableFile(path, error ? error.message() : "it is not a regular file");
   }
   std::ifstream file(path, std::ios::binary);
-  std::string text(max_bytes + 1, '\0');
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  std::string text;
+  for (std::array<char, 4096> chunk; file && text.size() <= max_bytes;) {
+    file.read(chunk.data(), chunk.size());
+    text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
+  }
   if (!file.is_open() || file.bad()) {
     return UnusableFile(path, std::generic_category().message(errno));
   }
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  text.shrink_to_fit();
   if (text.size() > max_bytes) {
     return UnusableFile(path, absl::StrCat("it is larger than ", max_bytes, " bytes"));
   }
@@ -54,6 +57,10 @@ absl::StatusOr<std::string> ReadSecretFile(const std::string& path) {
   secret->erase(0, secret->find_first_not_of("\r\n"));
   if (secret->find_first_of("\r\n") != std::string::npos) {
     return UnusableFile(path, "it has several lines, and should hold only the secret");
+  }
+  // Kept or trimmed, such a space could fail later as nothing more telling than a wrong password.
+  if (absl::StripAsciiWhitespace(*secret).size() != secret->size()) {
+    return UnusableFile(path, "the secret starts or ends with a space or tab; remove it");
   }
   return secret;
 }

@@ -61,6 +61,9 @@ struct Config {
   pool::Options pool;                   // The top level; each cache holds its own merged copy.
   std::vector<cache::Settings> caches;  // Sorted by name.
 
+  // Whether callers must show a certificate.
+  bool VerifiesCallers() const { return tls && !tls->client_ca_file.empty(); }
+
   bool operator==(const Config&) const = default;
 };
 

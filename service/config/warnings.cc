@@ -1,0 +1,62 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "service/config/load.h"
+#include "service/config/sections/server_section.h"
+
+namespace cistern::service {
+namespace {
+
+void WarnOfExposure(const Config& config, std::vector<std::string>& warnings) {
+  const std::string data = "listen: " + config.listen.ToString() + " is beyond loopback";
+  if (!IsLoopback(config.listen)) {
+    if (config.clients.empty() && !config.VerifiesCallers()) {
+      warnings.push_back(data +
+                         " and open: anyone who reaches it can use every cache; set clients");
+    } else if (!config.tls) {
+      warnings.push_back(data + " without tls, so clients' tokens travel in clear text");
+    }
+  }
+  if (!IsLoopback(config.admin_listen) && !config.tls) {
+    warnings.push_back("admin_listen: " + config.admin_listen.ToString() +
+                       " is beyond loopback without tls, so its token travels in clear text");
+  }
+  for (const ClientConfig& client : config.clients) {
+    if (!client.token.empty() && client.token == config.admin_token) {
+      warnings.push_back("clients." + client.name + ": its token is also the admin token");
+    }
+  }
+}
+
+void WarnOfCache(const cache::Settings& cache, std::vector<std::string>& warnings) {
+  const auto warn = [&](const char* why) {
+    warnings.push_back(absl::StrCat("caches.", cache.name, ": ", why));
+  };
+  const redis::Deployment& redis = cache.deployment;
+  if (cache.name != "default" && absl::EqualsIgnoreCase(cache.name, "default")) {
+    warn("names are case-sensitive, so a call that names no cache will not use this one");
+  }
+  if (!redis.credentials.password.empty() && !redis.credentials.password_file.empty()) {
+    warn("the password in url is unused, since password_file is set");
+  }
+  if (redis.read_from == redis::ReadFrom::kPreferReplica && !redis.cluster && !redis.sentinel) {
+    warn("read_from has no effect without cluster or sentinel");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Warnings(const Config& config) {
+  std::vector<std::string> warnings;
+  WarnOfExposure(config, warnings);
+  if (config.limits.max_pending_bytes < config.limits.max_message_size) {
+    warnings.emplace_back(
+        "limits: max_pending_bytes is below max_message_size, so the largest messages may not fit");
+  }
+  for (const cache::Settings& cache : config.caches) WarnOfCache(cache, warnings);
+  return warnings;
+}
+
+}  // namespace cistern::service
