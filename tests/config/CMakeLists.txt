@@ -1,0 +1,2 @@
+cistern_add_tests(config_tests cistern_config cistern_test_support)
+target_compile_definitions(config_tests PRIVATE CISTERN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
