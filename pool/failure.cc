@@ -29,7 +29,8 @@ absl::StatusCode CodeOf(Failure failure) {
 
 absl::Status FailureStatus(Failure failure, std::string_view message) {
   absl::Status status(CodeOf(failure), {message.data(), message.size()});
-  status.SetPayload(kFailurePayload, absl::Cord(std::string(Name(failure))));
+  const std::string name(Name(failure));
+  status.SetPayload(kFailurePayload, absl::Cord(name));
   return status;
 }
 

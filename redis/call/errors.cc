@@ -48,9 +48,12 @@ std::string_view Name(Reason reason) { return RowOf(reason).name; }
 
 absl::Status MakeError(Reason reason, std::string_view message, std::string_view redis_word) {
   absl::Status status(RowOf(reason).code, {message.data(), message.size()});
-  status.SetPayload(kReasonPayload, absl::Cord(std::string(Name(reason))));
+  // Not Cord(std::string&&): Clang 19 and GCC 12 mangle it differently, so it does not link.
+  const std::string name(Name(reason));
+  status.SetPayload(kReasonPayload, absl::Cord(name));
   if (!redis_word.empty()) {
-    status.SetPayload(kRedisWordPayload, absl::Cord(std::string(redis_word)));
+    status.SetPayload(kRedisWordPayload,
+                      absl::Cord(absl::string_view(redis_word.data(), redis_word.size())));
   }
   return status;
 }
