@@ -157,6 +157,9 @@ absl::Status ReadTcpLocation(std::string_view text, bool has_query, Url& url) {
 }  // namespace
 
 absl::StatusOr<Url> ParseUrl(std::string_view text) {
+  // A variable that is filled from a file often ends in a newline.
+  const absl::string_view stripped = absl::StripAsciiWhitespace({text.data(), text.size()});
+  text = {stripped.data(), stripped.size()};
   std::string scheme = "redis";
   if (const std::size_t end = text.find("://"); end != std::string_view::npos) {
     scheme = absl::AsciiStrToLower(std::string(text.substr(0, end)));

@@ -21,6 +21,7 @@ TEST(UrlTest, ReadsEveryForm) {
       {"h", {host}},
       {"h:6379", {host}},
       {"redis://h/", {host}},
+      {" redis://h/1\r\n", {host, 1}},
       {"REDIS://h?db=3", {host, 3}},
       {"valkey://u:p@h:6379/15", {host, 15, "u", "p"}},
       {"rediss://:p@h", {host, 0, "", "p", true}},

@@ -41,6 +41,9 @@ absl::StatusOr<std::string> ReadPemFile(const std::string& path) {
 
 absl::StatusOr<std::string> ParseText(std::string_view text) {
   if (text.empty()) return absl::InvalidArgumentError("is empty; give a value, or remove it");
+  if (text.starts_with("\u201C") || text.starts_with("\u2018")) {
+    return absl::InvalidArgumentError("starts with a curly quote; use straight ones");
+  }
   return std::string(text);
 }
 

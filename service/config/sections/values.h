@@ -18,7 +18,7 @@
 
 namespace cistern::service {
 
-// Any text but the empty one, as typed.
+// Text as typed. Refuses the empty one, and one in a word processor's quotes.
 absl::StatusOr<std::string> ParseText(std::string_view text);
 
 absl::StatusOr<Duration> ParsePositiveDurationOrOff(std::string_view text);

@@ -7,7 +7,11 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "yaml-cpp/eventhandler.h"
 #include "yaml-cpp/exceptions.h"
 #include "yaml-cpp/parser.h"
@@ -138,10 +142,31 @@ class TreeBuilder final : public YAML::EventHandler {
   int document_start_ = -1;
 };
 
+// yaml-cpp does not take a lone CR for a line end, and trips over a tab at the end of a line.
+absl::StatusOr<std::string> TidyLines(std::string_view text) {
+  const std::string unified =
+      absl::StrReplaceAll(std::string(text), {{"\r\n", "\n"}, {"\r", "\n"}});
+  std::string tidy;
+  int number = 0;
+  for (const absl::string_view line : absl::StrSplit(unified, '\n')) {
+    ++number;
+    if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), "\u00A0")) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(number, ": the indent has a no-break space; use plain spaces"));
+    }
+    absl::StrAppend(&tidy, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  // With a newline at the very end, yaml-cpp would also let an unclosed quote pass.
+  absl::StripTrailingAsciiWhitespace(&tidy);
+  return tidy;
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const YamlNode>> ParseYaml(std::string_view text) {
-  std::istringstream stream{std::string(text)};
+  const absl::StatusOr<std::string> tidy = TidyLines(text);
+  if (!tidy.ok()) return tidy.status();
+  std::istringstream stream(*tidy);
   TreeBuilder builder;
   try {
     for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
