@@ -1,0 +1,28 @@
+#ifndef CISTERN_CLI_COMMANDS_COMMANDS_H_
+#define CISTERN_CLI_COMMANDS_COMMANDS_H_
+
+#include <vector>
+
+#include "cli/command_line.h"
+
+namespace cistern::cli {
+
+// The whole program.
+Command Cisternctl();
+
+// On the data port.
+std::vector<Command> KeyCommands();
+std::vector<Command> KeyspaceCommands();
+std::vector<Command> RedisCommands();
+
+// On the admin port.
+std::vector<Command> PoolViewCommands();
+std::vector<Command> PoolControlCommands();
+std::vector<Command> ServerCommands();
+std::vector<Command> NearCacheCommands();
+Command TopCommand();
+Command ConfigCommand();
+
+}  // namespace cistern::cli
+
+#endif  // CISTERN_CLI_COMMANDS_COMMANDS_H_

@@ -1,0 +1,77 @@
+#include "cli/rpc/channel.h"
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/match.h"
+#include "grpcpp/client_context.h"
+#include "grpcpp/create_channel.h"
+#include "grpcpp/security/credentials.h"
+#include "spdlog/fmt/fmt.h"
+
+namespace cistern::cli {
+namespace {
+
+std::string_view AdviceFor(const Endpoint& endpoint, const grpc::Status& status) {
+  switch (status.error_code()) {
+    case grpc::StatusCode::UNAVAILABLE:
+      if (absl::StrContains(status.error_message(), "refused")) return "is cistern running there?";
+      if (!absl::StrContains(status.error_message(), "failed to connect")) return "";
+      return endpoint.tls ? "check --ca-file, --server-name and --cert-file"
+                          : "if the port uses TLS, give --ca-file or --tls";
+    case grpc::StatusCode::UNIMPLEMENTED:
+      return "this port does not serve that call: check --address and --admin-address";
+    case grpc::StatusCode::DEADLINE_EXCEEDED:
+      return "no answer within --timeout; a write may still take effect";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // `top` keeps its channels, and should notice soon that a server is back.
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  std::shared_ptr<grpc::ChannelCredentials> credentials = grpc::InsecureChannelCredentials();
+  if (const std::optional<Endpoint::Tls>& tls = endpoint.tls) {
+    credentials = grpc::SslCredentials({tls->ca_pem, tls->key_pem, tls->certificate_pem});
+    if (!tls->server_name.empty()) arguments.SetSslTargetNameOverride(tls->server_name);
+  }
+  return grpc::CreateCustomChannel("dns:///" + endpoint.address, credentials, arguments);
+}
+
+void PrepareContext(const Endpoint& endpoint, std::optional<Duration> timeout,
+                    grpc::ClientContext& context) {
+  if (!endpoint.token.empty()) context.AddMetadata("authorization", "Bearer " + endpoint.token);
+  if (timeout) context.set_deadline(std::chrono::system_clock::now() + *timeout);
+}
+
+v1::Error DescribeFailure(const Endpoint& endpoint, const grpc::ClientContext& context,
+                          const grpc::Status& status) {
+  const auto trailer = [&](const char* name) {
+    const auto& trailers = context.GetServerTrailingMetadata();
+    const auto found = trailers.find(name);
+    return found == trailers.end() ? "" : std::string(found->second.data(), found->second.size());
+  };
+  v1::Error error;
+  error.set_code(status.error_code());
+  error.set_reason(trailer("cistern-reason"));
+  error.set_redis_error(trailer("cistern-redis-error"));
+  error.set_message(status.error_message());
+  if (error.reason().empty()) {
+    error.set_reason(absl::StatusCodeToString(static_cast<absl::StatusCode>(status.error_code())));
+    std::string message = endpoint.address;
+    if (!status.error_message().empty()) message += ": " + status.error_message();
+    if (const std::string_view advice = AdviceFor(endpoint, status); !advice.empty()) {
+      message += fmt::format(" ({})", advice);
+    }
+    error.set_message(message);
+  }
+  return error;
+}
+
+}  // namespace cistern::cli
