@@ -1,0 +1,21 @@
+#include "redis/routing/discovery.h"
+
+#include <memory>
+#include <utility>
+
+#include "redis/discovery/cluster_discovery.h"
+#include "redis/discovery/sentinel_discovery.h"
+
+namespace cistern::redis {
+
+std::shared_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile) {
+  if (profile->deployment.cluster) {
+    return std::make_shared<ClusterDiscovery>(runtime, std::move(profile));
+  }
+  if (profile->deployment.sentinel) {
+    return std::make_shared<SentinelDiscovery>(runtime, std::move(profile));
+  }
+  return nullptr;
+}
+
+}  // namespace cistern::redis

@@ -1,0 +1,38 @@
+#ifndef CISTERN_REDIS_DISCOVERY_SENTINEL_DISCOVERY_H_
+#define CISTERN_REDIS_DISCOVERY_SENTINEL_DISCOVERY_H_
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "redis/discovery/canvass.h"
+
+namespace cistern::redis {
+
+// Asks the sentinels for the primary, checks a new one's ROLE, and listens to every sentinel for
+// news of a failover.
+class SentinelDiscovery final : public Canvass {
+ public:
+  // REQUIRES: the deployment is a Sentinel group.
+  SentinelDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile);
+
+  void Watch(std::function<void()> changed) override;
+  Duration interval() const override { return std::chrono::seconds(1); }
+
+ private:
+  class Lookout;
+
+  std::vector<Address> Candidates() override;
+  void Ask(const Address& server, ViewCallback done) override;
+  void CheckRole(View view, ViewCallback done);
+  const SentinelSettings& settings() const { return *profile()->deployment.sentinel; }
+
+  const std::shared_ptr<Connector> sentinel_connector_;
+  std::vector<std::shared_ptr<Lookout>> lookouts_;
+  std::size_t ask_first_ = 0;  // An index into the sentinels.
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_DISCOVERY_SENTINEL_DISCOVERY_H_
