@@ -165,7 +165,8 @@ void Core::RefuseHopeless(Turn& turn, Partition& partition) {
     Waiter& waiter = *next++;
     if (!all && !waiter.overdue) continue;
     --overdue;
-    if (held_back) {
+    // With no probe under way and one allowed, what it lacks is room under max_total.
+    if (all || (held_back && partition.fresh > 0)) {
       ++partition.stats.factory_failures;
       Dismiss(turn, waiter, partition.backoff.cause());
     } else {

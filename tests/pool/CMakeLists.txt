@@ -1,0 +1,2 @@
+cistern_add_tests(pool_tests cistern_pool)
+cistern_add_program(pool_script_driver commons_pool/script_driver_main.cc cistern_pool)
