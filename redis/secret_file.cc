@@ -6,10 +6,12 @@
 #include <fstream>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 
 namespace cistern::redis {
 namespace {
@@ -48,18 +50,17 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t ma
 }
 
 absl::StatusOr<std::string> ReadSecretFile(const std::string& path) {
-  absl::StatusOr<std::string> secret = ReadTextFile(path, kMaxSecretFileBytes);
-  if (!secret.ok()) return secret;
-  if (secret->find_first_not_of(" \t\r\n") == std::string::npos) {
-    return UnusableFile(path, "it is empty");
-  }
-  secret->erase(secret->find_last_not_of("\r\n") + 1);
-  secret->erase(0, secret->find_first_not_of("\r\n"));
-  if (secret->find_first_of("\r\n") != std::string::npos) {
+  const absl::StatusOr<std::string> text = ReadTextFile(path, kMaxSecretFileBytes);
+  if (!text.ok()) return text.status();
+  const std::vector<std::string> lines =
+      absl::StrSplit(*text, absl::ByAnyChar("\r\n"), absl::SkipWhitespace());
+  if (lines.empty()) return UnusableFile(path, "it is empty");
+  if (lines.size() > 1) {
     return UnusableFile(path, "it has several lines, and should hold only the secret");
   }
+  const std::string& secret = lines.front();
   // Kept or trimmed, such a space could fail later as nothing more telling than a wrong password.
-  if (absl::StripAsciiWhitespace(*secret).size() != secret->size()) {
+  if (absl::StripAsciiWhitespace(secret).size() != secret.size()) {
     return UnusableFile(path, "the secret starts or ends with a space or tab; remove it");
   }
   return secret;

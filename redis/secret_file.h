@@ -16,7 +16,7 @@ inline constexpr std::size_t kMaxSecretFileBytes = std::size_t{64} << 10;
 // larger than `max_bytes`.
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t max_bytes);
 
-// The one line of a password or token file, less the line ends around it. Refuses a file that is
+// The one line of a password or token file, less any blank lines around it. Refuses a file that is
 // blank, has several lines, or has a space at either end of the secret.
 absl::StatusOr<std::string> ReadSecretFile(const std::string& path);
 

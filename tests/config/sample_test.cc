@@ -74,6 +74,8 @@ TEST_F(SampleTest, SaysWhyItCannotBeRead) {
   EXPECT_THAT(Refusal(Replacing("\n  ", "\n\t")), HasSubstr("indent with spaces"));
   EXPECT_THAT(Refusal(Replacing("  max_wait", "\u00A0\u00A0max_wait")),
               HasSubstr("no-break space"));
+  EXPECT_THAT(Refusal(Replacing("listen: ", "listen:\u00A0")),
+              HasSubstr(":7: this line has a no-"));
   EXPECT_THAT(Refusal(Replacing("10000", "10,000")), HasSubstr("expected a whole number"));
 }
 

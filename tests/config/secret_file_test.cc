@@ -18,7 +18,7 @@ using namespace std::string_literals;
 TEST(SecretFileTest, GivesTheSameSecretHoweverTheFileWasSaved) {
   const test::TempDir dir;
   for (const char* saved : {"s3 cré#t", "s3 cré#t\n", "s3 cré#t\r\n", "s3 cré#t\r",
-                            "\ns3 cré#t\n\n", "\xEF\xBB\xBFs3 cré#t\r\n"}) {
+                            "\ns3 cré#t\n  \n", "\xEF\xBB\xBFs3 cré#t\r\n"}) {
     EXPECT_EQ(ReadSecretFile(dir.Write("secret", saved)).value(), "s3 cré#t") << saved;
   }
 }

@@ -66,7 +66,7 @@ std::map<std::string, Field::Entry> Field::Entries(
     if (!IsPlainName(child.key)) {
       mistakes_->Add(child.line, path_,
                      "a key or name must be 1 to 128 ASCII letters, digits, '_', '-' and '.'; "
-                     "check for a missing space after ':', an unquoted ',' or a no-break space");
+                     "check for a missing space after ':', or an unquoted ','");
       continue;
     }
     const Field field(child.value, child.line, Absent(child.key).path_, mistakes_);

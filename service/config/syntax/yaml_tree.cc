@@ -150,9 +150,10 @@ absl::StatusOr<std::string> TidyLines(std::string_view text) {
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(unified, '\n')) {
     ++number;
-    if (absl::StartsWith(absl::StripLeadingAsciiWhitespace(line), "\u00A0")) {
+    // Text that is copied from a web page has them, and they cannot be seen.
+    if (absl::StrContains(line.substr(0, line.find_first_of("#'\"")), "\u00A0")) {
       return absl::InvalidArgumentError(
-          absl::StrCat(number, ": the indent has a no-break space; use plain spaces"));
+          absl::StrCat(number, ": this line has a no-break space; use plain spaces"));
     }
     absl::StrAppend(&tidy, absl::StripTrailingAsciiWhitespace(line), "\n");
   }
