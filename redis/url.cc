@@ -22,9 +22,9 @@ constexpr std::uint16_t kDefaultUrlPort = 6379;
 template <typename Number>
 std::optional<Number> ParseUrlNumber(std::string_view text, int base = 10) {
   Number number = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base);
-  if (error != std::errc() || stop != end || text.starts_with('-')) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (error != std::errc() || stop != text.data() + text.size() || text.starts_with('-'))
+    return std::nullopt;
   return number;
 }
 

@@ -12,7 +12,6 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
-using ::testing::Not;
 
 class CommandLineTest : public ::testing::Test {
  protected:
@@ -87,7 +86,7 @@ TEST_F(CommandLineTest, ExplainsBadUsageWithoutEchoingAPassword) {
   for (const auto& [argument, why] : cases) {
     err_.str("");
     EXPECT_EQ(std::get<int>(Parse({argument})), 2);
-    EXPECT_THAT(err_.str(), AllOf(HasSubstr(why), Not(HasSubstr("hunter2"))));
+    EXPECT_THAT(err_.str(), test::ExplainsDiscreetly(why));
   }
   EXPECT_EQ(out_.str(), "");
 }

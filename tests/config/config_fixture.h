@@ -20,6 +20,12 @@ std::string RefusalOf(const absl::StatusOr<T>& result) {
   return result.ok() ? "accepted" : std::string(result.status().message());
 }
 
+// Matches a message that gives the cause, and not "hunter2", which stands for a secret.
+inline auto ExplainsDiscreetly(const char* why) {
+  return ::testing::AllOf(::testing::HasSubstr(why),
+                          ::testing::Not(::testing::HasSubstr("hunter2")));
+}
+
 inline std::string RandomBytes(std::mt19937& random, std::size_t max_size) {
   std::string bytes(random() % (max_size + 1), '\0');
   for (char& byte : bytes) byte = static_cast<char>(random());

@@ -18,12 +18,11 @@ using ::testing::StartsWith;
 
 class MistakesTest : public test::ConfigFixture {
  protected:
-  // Each case is YAML to pass through `wrap`, and a part of the message. "hunter2" is a password.
+  // Each case is YAML to pass through `wrap`, and a part of the message.
   void ExpectRefusals(std::string (*wrap)(const std::string&),
                       std::initializer_list<std::pair<std::string, const char*>> cases) {
     for (const auto& [yaml, why] : cases) {
-      EXPECT_THAT(Refusal(wrap(yaml)),
-                  AllOf(HasSubstr(why), Not(HasSubstr("hunter2")), Not(HasSubstr("\x1b"))))
+      EXPECT_THAT(Refusal(wrap(yaml)), AllOf(test::ExplainsDiscreetly(why), Not(HasSubstr("\x1b"))))
           << yaml;
     }
   }

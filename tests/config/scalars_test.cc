@@ -77,7 +77,8 @@ TEST(SizeTest, ReadsWhatPeopleWrite) {
 TEST(SizeTest, EverySpellingOfASizeAgrees) {
   std::mt19937 random(3);
   for (int i = 0; i < 2000; ++i) {
-    const std::int64_t kibibytes = random() >> (random() % 32);
+    const auto bits = static_cast<std::int64_t>(random());
+    const std::int64_t kibibytes = bits >> (random() % 32);
     const auto real = static_cast<double>(kibibytes);
     for (const std::string& text :
          {fmt::format("{}", kibibytes * 1024), fmt::format("{}KiB", kibibytes),

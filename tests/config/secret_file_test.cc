@@ -12,7 +12,6 @@ namespace {
 using test::RefusalOf;
 using ::testing::AllOf;
 using ::testing::HasSubstr;
-using ::testing::Not;
 using namespace std::string_literals;
 
 TEST(SecretFileTest, GivesTheSameSecretHoweverTheFileWasSaved) {
@@ -39,7 +38,7 @@ TEST(SecretFileTest, NamesTheFileAndTheCauseButNotTheContents) {
   for (const auto& [contents, why] : cases) {
     const std::string path = dir.Write("secret", contents);
     EXPECT_THAT(RefusalOf(ReadSecretFile(path)),
-                AllOf(HasSubstr(path), HasSubstr(why), Not(HasSubstr("hunter2"))));
+                AllOf(HasSubstr(path), test::ExplainsDiscreetly(why)));
   }
 }
 

@@ -10,9 +10,7 @@ namespace cistern::redis {
 namespace {
 
 using test::RefusalOf;
-using ::testing::AllOf;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
 TEST(UrlTest, ReadsEveryForm) {
   const Address host{.host = "h", .port = 6379};
@@ -64,8 +62,7 @@ TEST(UrlTest, NamesTheMistakeAndNotThePassword) {
       {"unix:///a%00b", "absolute"},
   };
   for (const auto& [text, why] : cases) {
-    EXPECT_THAT(RefusalOf(ParseUrl(text)), AllOf(HasSubstr(why), Not(HasSubstr("hunter2"))))
-        << text;
+    EXPECT_THAT(RefusalOf(ParseUrl(text)), test::ExplainsDiscreetly(why)) << text;
   }
   EXPECT_THAT(RefusalOf(ParseUrl("unix:///" + std::string(200, 'a'))), HasSubstr("longer than"));
 }

@@ -63,12 +63,12 @@ class Field {
   bool Read(T& out, const Parser& parse) const {
     if (!Expect(YamlNode::Kind::kScalar)) return false;
     auto parsed = parse(node_->text);
-    if (parsed.ok()) {
-      out = static_cast<T>(*std::move(parsed));
-    } else {
+    if (!parsed.ok()) {
       Fail(std::string(parsed.status().message()));
+      return false;
     }
-    return parsed.ok();
+    out = static_cast<T>(*std::move(parsed));
+    return true;
   }
 
   // As Read, for each item of a list.
