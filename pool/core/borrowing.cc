@@ -83,7 +83,9 @@ uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline) 
     Refuse(turn, waiter, Failure::kTooManyWaiters);
     UpdateStarved(turn, partition);
   }
-  if (!std::exchange(partition.used, true)) Refill(turn, partition);
+  if (!std::exchange(partition.used, true) && partition.traits.min_idle == MinIdle::kFromFirstUse) {
+    Refill(turn, partition);
+  }
   return ticket;
 }
 
