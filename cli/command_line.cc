@@ -99,7 +99,8 @@ ExitCode Dispatch(const Command& command, const CLI::App& app, Arguments::Values
     }
   }
   if (command.run) return command.run(Arguments(std::move(values)));
-  fmt::print(stderr, "{}", app.help());
+  fmt::print(stderr, "{}",
+             app.help(app.get_parent() == nullptr ? "" : app.get_parent()->get_name()));
   return ExitCode::kBadUsage;
 }
 

@@ -1,0 +1,1 @@
+cistern_add_tests(cli_tests cistern_cli cistern_load cistern_test_support)
