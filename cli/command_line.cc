@@ -80,8 +80,6 @@ std::vector<std::string> ValuesOf(const Parameter& parameter, const CLI::Option&
     if (!parameter.fallback.empty()) values.push_back(parameter.fallback);
   } else if (IsSwitch(parameter)) {
     if (option.as<bool>()) values.emplace_back("true");
-  } else if (option.count() > 1 && !parameter.repeated) {
-    throw UsageError(parameter.name + " is given more than once");
   } else {
     std::ranges::transform(option.results(), std::back_inserter(values), Unshield);
   }
