@@ -1,6 +1,4 @@
-listen: 0.0.0.0:50051
-metrics_listen: 0.0.0.0:9464
-
+# The image sets the listen addresses.
 caches:
   default:
     url: redis://redis:6379

@@ -11,11 +11,6 @@ The values `config` and `cisternctl`, made ready for the programs. Yields a JSON
 {{- $config := deepCopy .Values.config -}}
 {{- $ctl := deepCopy (.Values.cisternctl | default dict) -}}
 
-{{- $host := contains ":" .Values.listenHost | ternary (printf "[%s]" .Values.listenHost) .Values.listenHost -}}
-{{- range $key, $port := dict "listen" "grpc" "admin_listen" "admin" "metrics_listen" "metrics" -}}
-  {{- $_ := set $config $key (printf "%s:%d" $host (get $.Values.ports $port | int)) -}}
-{{- end -}}
-
 {{- $caches := $config.caches | default (dict "default" dict) -}}
 {{- $trial := and (eq (len $caches) 1) (hasKey $caches "default")
       (empty (pick ($caches.default | default dict) "url" "cluster" "sentinel" "tls" "password_secret" "password_file")) -}}

@@ -1,5 +1,6 @@
 {{- $config := (include "cistern.settings" . | fromJson).config }}
 {{- $selector := include "cistern.selector" (list . "server") | fromYaml }}
+{{- $host := contains ":" .Values.listenHost | ternary (printf "[%s]" .Values.listenHost) .Values.listenHost }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "cistern.metadata" (list . "server" "") }}
@@ -39,7 +40,12 @@ spec:
       containers:
         - name: cistern
           {{- include "cistern.containerBasics" . | nindent 10 }}
-          args: [--config, /etc/cistern/config/cistern.yaml]
+          args:
+            - --config=/etc/cistern/config/cistern.yaml
+            {{- /* Flags, because the image's own variables would override the file. */}}
+            - --listen={{ $host }}:{{ int .Values.ports.grpc }}
+            - --admin-listen={{ $host }}:{{ int .Values.ports.admin }}
+            - --metrics-listen={{ $host }}:{{ int .Values.ports.metrics }}
           ports:
             {{- range $name, $port := .Values.ports }}
             - {name: {{ $name }}, containerPort: {{ int $port }}}

@@ -55,13 +55,14 @@ class PodTest(unittest.TestCase):
 
     def assert_serves(self, pod: Pod) -> None:
         run(CISTERNCTL, "set", "greeting", "hello", env=pod.env())
-        self.assertEqual(run(CISTERNCTL, "get", "greeting", env=pod.env()).strip(), "hello")
+        self.assertEqual(run(CISTERNCTL, "get", "greeting", env=pod.env()), "hello")
         pools = run(CISTERNCTL, "--all", "pools", env=pod.env())
         self.assertIn(f"127.0.0.1:{self.redis_port}", pools)
 
     def test_cistern_accepts_the_defaults_and_every_key(self) -> None:
         quoted = {"config": {"io_threads": "2", "pool": {"max_total": "9", "lifo": "false"}}}
-        for release in (render(), render("--values", EVERY_VALUE), render(values=quoted)):
+        ipv6 = render("--set", "listenHost=::")
+        for release in (render(), render("--values", EVERY_VALUE), render(values=quoted), ipv6):
             checked = attempt(*self.pod(release).command(), "--check-config")
             self.assertEqual(checked.returncode, 0, checked.stderr)
 
@@ -114,7 +115,9 @@ class PodTest(unittest.TestCase):
         release = self.on_loopback(
             {
                 "tls": {"cert_secret": server, "key_secret": server, "client_ca_secret": client},
-                "clients": {"ops": {"certificate_name": "operator", "caches": {"default": "write"}}},
+                "clients": {
+                    "ops": {"certificate_name": "operator", "caches": {"default": "write"}}
+                },
                 "caches": {"default": redis},
             },
             cisternctl={"ca_secret": server, "cert_secret": client, "key_secret": client},

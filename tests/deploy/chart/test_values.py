@@ -82,7 +82,9 @@ class ValuesTest(unittest.TestCase):
 
     def test_alerts_watch_only_their_own_release(self) -> None:
         groups = render("--values", EVERY_VALUE)["PrometheusRule/cistern"]["spec"]
-        self.assertIn("SUCCESS", run("promtool", "check", "rules", "/dev/stdin", stdin=json.dumps(groups)))
+        self.assertIn(
+            "SUCCESS", run("promtool", "check", "rules", "/dev/stdin", stdin=json.dumps(groups))
+        )
         for rule in groups["groups"][0]["rules"]:
             for selector in re.findall(r"cistern_\w+(\{.*?\}|)", rule["expr"]):
                 self.assertIn('job="cistern", namespace="shop"', selector)

@@ -116,7 +116,17 @@ def start_redis(stack: ExitStack, *options: Argument) -> Server:
 def self_signed(folder: Path, name: str) -> tuple[Path, Path]:
     """Returns a certificate for `name`, which is its own authority, and its key."""
     certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    options = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256".split()
+    options = [
+        "req",
+        "-x509",
+        "-nodes",
+        "-days",
+        "2",
+        "-newkey",
+        "ec",
+        "-pkeyopt",
+        "ec_paramgen_curve:P-256",
+    ]
     subject = ["-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{name}"]
     run("openssl", *options, *subject, "-out", certificate, "-keyout", key)
     return certificate, key

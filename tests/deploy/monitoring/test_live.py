@@ -1,0 +1,168 @@
+"""A real Prometheus scrapes a real Cistern through load and faults. The tests read the record."""
+
+import json
+import re
+import unittest
+from contextlib import ExitStack
+
+from support.monitoring import DASHBOARD, Prometheus, alert_names
+from support.processes import (
+    PROGRAMS,
+    Argument,
+    Server,
+    attempt,
+    free_ports,
+    http_get,
+    start_redis,
+    temp_dir,
+)
+
+CONFIG = """
+listen: 127.0.0.1:{grpc}
+admin_listen: 127.0.0.1:{admin}
+metrics_listen: 127.0.0.1:{metrics}
+caches:
+  default:
+    url: 127.0.0.1:{redis}
+    near_cache: {{max_entries: 100}}
+    pool:
+      max_total_per_key: 1
+      max_wait: 50ms
+      remove_abandoned_timeout: 3s
+      time_between_eviction_runs: 500ms
+  churning:
+    url: 127.0.0.1:{redis}
+    pool: {{max_idle_per_key: 0}}
+"""
+
+
+class Scenario:
+    """Causes the trouble that each alert is for, and notes the alerts that Prometheus raises."""
+
+    def __init__(self, stack: ExitStack):
+        self._stack = stack
+        names = ("grpc", "admin", "metrics", "redis")
+        self.ports = dict(zip(names, free_ports(len(names)), strict=True))
+        self._address = f"--address=127.0.0.1:{self.ports['grpc']}"
+        self._config = temp_dir(stack) / "cistern.yaml"
+        self._config.write_text(CONFIG.format(**self.ports))
+        self._redis = start_redis(stack, "--port", self.ports["redis"], "--maxmemory", "64mb")
+        self._cistern = Server(stack, PROGRAMS / "cistern", "--config", self._config)
+        self._cistern.wait_until("Cistern", lambda: "cistern ready" in self._cistern.log())
+        self.prometheus = Prometheus(stack, self.ports["metrics"])
+
+    def play(self) -> None:
+        self._load("--mix=get=8,set=2", "--keys=200", "--rate=100", "--concurrency=2")
+        self._await_series("rate(cistern_redis_expired_keys_total[1m])")
+        self._await_series('rate(cistern_lookups_total{result="near_hit"}[1m]) > 0')
+        self.alerts_while_healthy = self.prometheus.active_alerts()
+        self.raised: set[str] = set()
+
+        self._load("--cache=churning", "--concurrency=1", "--rate=200", "--no-preload")
+        self._config.write_text("caches: [")
+        self._await_alerts("CisternConfigReloadFailed")
+        self._leak_and_exhaust()
+        self._await_alerts("CisternConnectionChurn")
+
+        self._redis.process.kill()
+        self._await_alerts(
+            "CisternRedisDown", "CisternHighErrorRate", "CisternNearCacheNotTracking"
+        )
+        self.last_scrape = http_get(self.ports["metrics"], "/metrics")[1]
+
+        self._cistern.process.kill()
+        self._await_alerts("CisternDown")
+
+    def _leak_and_exhaust(self) -> None:
+        def hold_the_only_connection_and_ask_for_another() -> bool:
+            with ExitStack() as held:
+                Server(held, PROGRAMS / "cisternctl", self._address, "exec", "BLPOP", "queue", 0)
+                blpop = (PROGRAMS / "cisternctl", self._address, "exec", "BLPOP", "queue", 0.1)
+                return any("POOL_EXHAUSTED" in attempt(*blpop).stderr for _ in range(5))
+
+        self._cistern.wait_until("exhaustion", hold_the_only_connection_and_ask_for_another)
+        self._await_alerts("CisternPoolExhausted")
+
+        shell = Server(self._stack, PROGRAMS / "cisternctl", self._address, "shell")
+        print("PING", file=shell.process.stdin, flush=True)
+        self._await_alerts("CisternConnectionLeak")
+
+    def _load(self, *flags: Argument) -> None:
+        Server(self._stack, PROGRAMS / "cistern-bench", self._address, "--duration=5m", *flags)
+
+    def _await_series(self, query: str) -> None:
+        self.prometheus.server.wait_until(query, lambda: self.prometheus.history(query))
+
+    def _await_alerts(self, *names: str) -> None:
+        def all_raised() -> bool:
+            self.raised |= self.prometheus.active_alerts()
+            return self.raised.issuperset(names)
+
+        self.prometheus.server.wait_until(" and ".join(names), all_raised)
+
+
+class LiveTest(unittest.TestCase):
+    scenario: Scenario
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.scenario = Scenario(cls.enterClassContext(ExitStack()))
+        cls.scenario.play()
+
+    def setUp(self) -> None:
+        self.dashboard = json.loads(DASHBOARD.read_text())
+        self.everything = {"job": "cistern", "__rate_interval": "1m"} | {
+            variable["name"]: variable["allValue"]
+            for variable in self.dashboard["templating"]["list"]
+            if variable.get("includeAll")
+        }
+
+    def history(self, query: str, variables: dict[str, str]) -> list[dict[str, str]]:
+        # With its fallback to zero, a query would return data whatever it asked for.
+        query = query.replace(" or vector(0)", "")
+        return self.scenario.prometheus.history(
+            re.sub(r"\$(\w+)", lambda name: variables[name[1]], query)
+        )
+
+    def test_promtool_finds_no_fault_in_the_metrics(self) -> None:
+        self.assertIn("cistern_build_info", self.scenario.last_scrape)
+        checked = attempt("promtool", "check", "metrics", stdin=self.scenario.last_scrape)
+        self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, ""))
+
+    def test_each_alert_is_quiet_in_health_and_raised_in_trouble(self) -> None:
+        self.assertEqual(self.scenario.alerts_while_healthy, set())
+        self.assertEqual(self.scenario.raised, alert_names())
+
+    def test_each_variable_offers_what_is_running(self) -> None:
+        offered = {}
+        for variable in self.dashboard["templating"]["list"]:
+            if asked := re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]):
+                found = self.history(asked[1], self.everything)
+                offered[variable["name"]] = {labels.get(asked[2]) for labels in found}
+        ports = self.scenario.ports
+        expected = {
+            "job": {"cistern"},
+            "namespace": {None},
+            "pod": {f"127.0.0.1:{ports['metrics']}"},
+            "cache": {"default", "churning"},
+            "node": {f"127.0.0.1:{ports['redis']}"},
+        }
+        self.assertEqual(offered, expected)
+
+    def test_each_query_returns_data_with_the_labels_of_its_legend(self) -> None:
+        ports = self.scenario.ports
+        one_of_each = self.everything | {
+            "pod": f"127.0.0.1:{ports['metrics']}",
+            "cache": "default",
+            "node": f"127.0.0.1:{ports['redis']}",
+        }
+        panels = [panel for panel in self.dashboard["panels"] if panel["type"] != "row"]
+        targets = [(panel["title"], target) for panel in panels for target in panel["targets"]]
+        self.assertGreaterEqual(len(targets), len(panels))
+        for title, target in targets:
+            legend = set(re.findall(r"\{\{(\w+)\}\}", target.get("legendFormat", "")))
+            for variables in (self.everything, one_of_each):
+                with self.subTest(panel=title, query=target["refId"], cache=variables["cache"]):
+                    found = self.history(target["expr"], variables)
+                    self.assertTrue(found, target["expr"])
+                    self.assertEqual([labels for labels in found if set(labels) != legend], [])
