@@ -39,6 +39,13 @@ class ValuesTest(unittest.TestCase):
         self.assertNotIn("Deployment/cistern-redis", own.objects)
         self.assertEqual(own.config()["caches"], {"sessions": {"url": "redis://app@db:6379"}})
 
+    def test_the_examples_in_the_manual_render(self) -> None:
+        manual = (ROOT / "docs/kubernetes.md").read_text()
+        examples = re.findall(r"```yaml\n(.*?)```", manual, re.S)
+        self.assertTrue(examples)
+        for example in examples:
+            self.assertNotIn("_secret:", render(values=yaml.safe_load(example)).config_text())
+
     def test_large_integers_keep_their_digits(self) -> None:
         text = render("--values", EVERY_VALUE).config_text()
         for line in ("max_total: 1000000", "max_bytes: 67108864", "max_pending_bytes: 300000000"):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
-Argument = str | Path | int
+Argument = str | Path | float
 
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAMS = ROOT / os.environ.get("PROGRAMS_DIR", "build/release/bin")
