@@ -74,7 +74,7 @@ def hold_contest(lab: Lab, work: Work, contestants: list[Contestant]) -> dict[st
     seconds = lab.settings.seconds
     sizes = {}
     for contestant in contestants:
-        guess = FIRST_GUESS_REQUESTS * work.batch if work.value_size < 10_000 else work.in_flight
+        guess = work.in_flight if work.large else FIRST_GUESS_REQUESTS * work.batch
         rate = take_turn(lab, contestant, work, guess).rate
         sizes[contestant.name] = seconds * take_turn(lab, contestant, work, rate * seconds / 4).rate
 

@@ -30,6 +30,10 @@ class Work:
         return 1 if self.method == "Get" else 10_000
 
     @property
+    def large(self) -> bool:
+        return self.value_size > 10_000
+
+    @property
     def timed(self) -> bool:
         """Whether each call's latency is kept."""
         return self.in_flight == 1
@@ -74,17 +78,10 @@ def redis_benchmark(lab: Lab, port: int, work: Work, operations: float) -> Run:
     return Run(reads, writes, seconds, latency if work.timed else None)
 
 
-def request_body(work: Work) -> bytes:
+def batched_body(work: Work) -> bytes:
     value = b"x" * work.value_size
-    if work.method == "Get":
-        # To Get, the value in a SetRequest is an unknown field, so one body serves a mix.
-        key = key_name(0)
-        return wire.grpc_message(
-            wire.set_request(key, value) if work.mixed else wire.get_request(key)
-        )
-    keys = [
-        key_name(i) for i in random.Random(1).choices(range(work.keys), k=OPERATIONS_PER_STREAM)
-    ]
+    indexes = random.Random(1).choices(range(work.keys), k=OPERATIONS_PER_STREAM)
+    keys = [key_name(index) for index in indexes]
     if work.method == "GetMany":
         return wire.grpc_message(wire.get_many_request(keys[: work.batch]))
     operations = [
@@ -97,29 +94,45 @@ def request_body(work: Work) -> bytes:
     )
 
 
+def plan_requests(work: Work, requests: int) -> list[tuple[list[str], bytes, int]]:
+    """For each run of h2load: the methods that it takes in turn, their one body, and a count."""
+    if work.method != "Get":
+        return [([work.method], batched_body(work), requests)]
+    get = wire.grpc_message(wire.get_request(key_name(0)))
+    put = wire.grpc_message(wire.set_request(key_name(0), b"x" * work.value_size))
+    if not work.mixed:
+        return [(["Get"], get, requests)]
+    if work.large:
+        return [(["Get"], get, requests - requests // 10), (["Set"], put, requests // 10)]
+    # To Get, the small value in a SetRequest is an unknown field, so one body serves both.
+    return [(["Get"] * 9 + ["Set"], put, requests)]
+
+
 def h2load(lab: Lab, port: int, work: Work, operations: float) -> Run:
     streams = work.method == "BatchStream"
     per_request = OPERATIONS_PER_STREAM if streams else work.batch
-    # Each connection goes through the URLs in order, so it gets whole tens of requests.
+    # Each connection goes through the methods in order, so it gets whole tens of requests.
     step = work.in_flight if streams else 10 * work.grpc_connections
     requests = round_up(max(operations / per_request, work.in_flight), step)
-    methods = ["Get"] * 9 + ["Set"] if work.mixed and not streams else [work.method]
-    log = lab.file()
-    output = lab.run(
-        *("h2load", "-n", requests, "-c", work.grpc_connections),
-        *("-m", work.in_flight // work.grpc_connections, "-d", lab.file(request_body(work))),
-        *("-H", "content-type: application/grpc", "-H", "te: trailers"),
-        *([f"--log-file={log}"] if work.timed else []),
-        *(f"http://{HOST}:{port}{wire.SERVICE_PATH}{method}" for method in methods),
-    )
+    seconds, received, log = 0.0, 0, lab.file()
+    for methods, body, count in plan_requests(work, requests):
+        output = lab.run(
+            *("h2load", "-n", count, "-c", work.grpc_connections),
+            *("-m", work.in_flight // work.grpc_connections, "-d", lab.file(body)),
+            *("-H", "content-type: application/grpc", "-H", "te: trailers"),
+            *([f"--log-file={log}"] if work.timed else []),
+            *(f"http://{HOST}:{port}{wire.SERVICE_PATH}{method}" for method in methods),
+        )
+        if int(find(r"(\d+) succeeded", output)) != count:
+            raise BenchError(f"some calls failed:\n{output[-1000:]}")
+        received += int(find(r"\((\d+)\) data", output))
+        elapsed = find(r"finished in ([\d.]+[mu]?)s", output)
+        seconds += float(elapsed.replace("m", "e-3").replace("u", "e-6"))
+
     writes = requests * per_request // 10 if work.mixed else 0
     reads = requests * per_request - writes
     # gRPC reports failure under HTTP status 200, so the values' bytes must be there too.
-    received = int(find(r"\((\d+)\) data", output))
-    if int(find(r"(\d+) succeeded", output)) != requests or received < reads * work.value_size:
-        raise BenchError(f"some calls failed:\n{output[-1000:]}")
-
-    elapsed = find(r"finished in ([\d.]+[mu]?)s", output)
-    seconds = float(elapsed.replace("m", "e-3").replace("u", "e-6"))
+    if received < reads * work.value_size:
+        raise BenchError(f"{reads} reads brought only {received} bytes")
     latencies = [int(line.split()[2]) for line in log.read_text().splitlines()]
     return Run(reads, writes, seconds, median(latencies) if latencies else None)
