@@ -36,6 +36,13 @@ absl::Status Grant::Admit(CallContext& call, std::size_t wire_bytes) const {
                                cache->name(), cache->budget()->limit()));
 }
 
+Done Counted(GrantPtr grant, OperationKind kind, Done done) {
+  return [grant = std::move(grant), kind, done = std::move(done)](absl::Status outcome) mutable {
+    grant->counters->Count(kind, outcome);
+    done(std::move(outcome));
+  };
+}
+
 Cache::Cache(redis::Runtime& runtime, const Settings& settings,
              std::shared_ptr<ByteBudget> all_caches)
     : name_(settings.name),

@@ -2,26 +2,23 @@
 #define CISTERN_REDIS_CLIENT_H_
 
 #include <memory>
-#include <mutex>
 #include <string>
-#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 #include "redis/commands/command_table.h"
+#include "redis/insight/monitor.h"
 #include "redis/routing/dispatch.h"
 #include "redis/routing/router.h"
+#include "redis/routing/table_loader.h"
 #include "redis/runtime.h"
 #include "redis/settings.h"
 
 namespace cistern::redis {
 
-// One cache's access to its Redis deployment. Thread-safe. It connects on first use.
+// One cache's access to its Redis deployment. Thread-safe.
 class Client {
  public:
-  using TableCallback =
-      absl::AnyInvocable<void(absl::StatusOr<std::shared_ptr<const CommandTable>>)>;
-
   Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning);
   ~Client();
 
@@ -32,7 +29,9 @@ class Client {
 
   // Gives the server's command table, asking for it the first time. With `suspect`, as after an
   // unknown command, asks again unless it has just done so.
-  void WithCommandTable(bool suspect, TableCallback done);
+  void WithCommandTable(bool suspect, TableLoader::Callback done) {
+    table_loader_->Get(suspect, std::move(done));
+  }
 
   // Applies to open connections too. One caller at a time.
   void Retune(const Tuning& tuning);
@@ -41,16 +40,19 @@ class Client {
   // Shows or hides the cache's pools, so that no two of one name are ever shown.
   void SetInService(bool in_service) { profile_->in_service = in_service; }
 
+  // Whether every primary answered when it was last asked.
+  bool Reachable() const { return monitor_->Reachable(); }
+  Monitor& monitor() const { return *monitor_; }
+
   Runtime& runtime() const { return router_->runtime(); }
   const std::shared_ptr<Router>& router() const { return router_; }
   std::shared_ptr<const Profile> profile() const { return profile_; }
 
  private:
-  class TableLoader;
-
   const std::shared_ptr<Profile> profile_;
   const std::shared_ptr<Router> router_;
   const std::shared_ptr<TableLoader> table_loader_;
+  const std::shared_ptr<Monitor> monitor_;
 };
 
 }  // namespace cistern::redis

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -35,6 +36,9 @@ class Runtime {
   Resolver& resolver() { return *resolver_; }
   ConnectionPool& pool() { return *pool_; }
 
+  // Has Close() end `connection` too; at once if it has been called.
+  void Track(const std::shared_ptr<Connection>& connection);
+
   // Gives a failed borrow its Reason.
   absl::Status ExplainBorrowFailure(const absl::Status& status) const;
 
@@ -46,6 +50,8 @@ class Runtime {
   std::unique_ptr<pool::Clock> clock_;
   std::unique_ptr<pool::Factory<PoolKey, Connection>> factory_;
   std::unique_ptr<ConnectionPool> pool_;
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<Connection>> connections_;  // Guarded by mutex_.
 };
 
 }  // namespace cistern::redis

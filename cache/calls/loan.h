@@ -26,14 +26,15 @@ class Loan : public std::enable_shared_from_this<Loan> {
  private:
   struct Step;
 
-  void Describe(std::shared_ptr<Step> step, bool table_is_suspect);
+  absl::Status Encode(Step& step, const redis::CommandTable& table) const;
   void Open(std::shared_ptr<Step> step);
   void Send(std::shared_ptr<Step> step);
-  absl::Status Conclude(Step& step, redis::Command& command);
+  absl::Status Conclude(Step& step);
 
   const GrantPtr grant_;
   Done on_lost_;
   std::shared_ptr<redis::Session> session_;
+  redis::Slot slot_ = 0;  // Of the routing key.
 };
 
 }  // namespace cistern::cache

@@ -32,6 +32,7 @@ class Scanner : public std::enable_shared_from_this<Scanner> {
   bool started_ = false;
   std::vector<std::shared_ptr<redis::Node>> primaries_;  // Still to do, from the back.
   std::string cursor_ = "0";
+  redis::Allowance allowance_ = 0;
 };
 
 }  // namespace cistern::cache

@@ -1,6 +1,7 @@
 #ifndef CISTERN_REDIS_CALL_CALL_CONTEXT_H_
 #define CISTERN_REDIS_CALL_CALL_CONTEXT_H_
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <string>
@@ -36,6 +37,15 @@ class CallContext {
   // For the slow-call log.
   std::atomic<Duration> pool_wait{};
   std::atomic<Duration> redis_time{};
+
+  // Waits for several nodes overlap, so the longest counts.
+  void NotePoolWait(Duration wait) {
+    if (wait > pool_wait.load()) pool_wait.store(wait, std::memory_order_relaxed);
+  }
+  // Counts the time since `start`, less the wait for the pool, as Redis's.
+  void NoteRedisTime(TimePoint start) {
+    redis_time = redis_time.load() + std::max(Now() - start - pool_wait.load(), Duration::zero());
+  }
 
   // Says that nobody waits for the answer: unsent commands are dropped, and waits end. The call's
   // Done still runs.

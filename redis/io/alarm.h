@@ -14,7 +14,7 @@ class Alarm {
   explicit Alarm(Loop& loop);
   ~Alarm();
 
-  // Replaces any earlier task. One that was already due may still run.
+  // Replaces any earlier task.
   void Set(TimePoint when, Task task);
   void Cancel();
   // kNever if it is not set, or has rung.

@@ -13,6 +13,7 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 #include "redis/io/alarm.h"
+#include "redis/io/answer.h"
 #include "redis/io/exchange.h"
 #include "redis/io/link.h"
 #include "redis/io/loop.h"
@@ -48,7 +49,6 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   static std::shared_ptr<Connection> Start(Loop& loop, std::unique_ptr<Transport> transport,
                                            std::shared_ptr<Link> link);
   Connection(Loop& loop, std::unique_ptr<Transport> transport, std::shared_ptr<Link> link);
-  virtual ~Connection() = default;
 
   // On any thread.
 
@@ -78,8 +78,7 @@ class Connection final : public std::enable_shared_from_this<Connection>,
 
   Facts facts;
   // Set by a holder who may leave a transaction or a WATCH behind.
-  std::atomic<bool> in_transaction = false;
-  std::atomic<bool> watching = false;
+  std::atomic<bool> dirty = false;
 
  private:
   struct Flight {
@@ -89,9 +88,9 @@ class Connection final : public std::enable_shared_from_this<Connection>,
     TimePoint sent_at;
   };
 
-  void Stage(TimePoint now);
+  bool Stage(TimePoint now);
   bool StageCommand(const CommandBatch& batch, Command& command);
-  absl::Status RefusalToSend(const Flight& flight, const Command& command, TimePoint now);
+  bool Withhold(const CallContext& call, Command& command, TimePoint now);
   void OnWritten(std::error_code error, bool is_progress);
   void Read();
   void OnRead(std::error_code error, std::size_t size);
@@ -101,7 +100,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   void CompleteAnswered();
   TimePoint SilenceDeadline() const;
   void WatchForSilence();
-  void Shut(const absl::Status& cause);
+  void CheckSilence();
+  void Shut();
 
   Loop& loop_;
   const std::unique_ptr<Transport> transport_;
@@ -116,16 +116,16 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   std::size_t staging_ = 0;       // The first flight that is not wholly staged.
   std::size_t answering_ = 0;     // The first flight that is not wholly answered.
   std::size_t staged_bytes_ = 0;  // Of a command too large for one write.
-  std::size_t replies_due_ = 0;   // Commands wholly staged and not answered.
-  std::string outgoing_;          // Staged for the next write.
-  std::string writing_;           // Empty unless a write is under way.
+  std::size_t replies_due_ = 0;   // Commands sent, if only in part, and not answered.
+  std::string outgoing_;          // Empty unless a write is under way.
+  std::string pushed_;            // By Push(), for the next write.
   std::vector<char> incoming_;
   ReplyParser parser_;
-  struct Answer;  // Progress through the replies to one command.
-  std::shared_ptr<Answer> answer_;
+  Answer answer_;
   Alarm silence_;
   TimePoint last_progress_ = Now();
   bool shut_ = false;
+  std::uint64_t push_bytes_ = 0;  // Of the unclaimed reply under way.
   PushHandler on_push_;
   Done tell_factory_;
   Done tell_holder_;

@@ -3,12 +3,27 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/any_invocable.h"
+#include "redis/call/errors.h"
 #include "redis/protocol/command_batch.h"
 
 namespace cistern::redis {
+
+inline absl::Status NeverSent() {
+  return MakeError(Reason::kTimeout, "the call ended before the command was sent");
+}
+
+// What the caller is told of a command that got no reply: a write that was sent may have run.
+inline absl::Status FailureOfUnanswered(const Command& command) {
+  if (command.progress != Command::Progress::kSent || command.nature == Nature::kRead) {
+    return command.status;
+  }
+  return MakeError(Reason::kOutcomeUnknown, "the command was sent, and may or may not have run: " +
+                                                std::string(MessageOf(command.status)));
+}
 
 // The part of a batch that goes down one connection, in order.
 struct Exchange {

@@ -34,6 +34,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     std::string name;  // For CLIENT SETNAME.
     Duration connect_timeout = kOff;
     std::shared_ptr<Link> link;
+    bool for_callers = false;  // Then the handshake learns whether transactions are allowed.
   };
 
   Connector(Runtime& runtime, Login login) : runtime_(runtime), login_(std::move(login)) {}
@@ -54,6 +55,9 @@ class Connector : public std::enable_shared_from_this<Connector> {
   // Tried when a new password file is refused, since the file may change before Redis does.
   std::string last_good_password_;
 };
+
+// The loss of a connection that carried no caller's command; `when` ends the sentence.
+absl::Status AsUnreachable(const absl::Status& lost, std::string_view when);
 
 // The password to use now: the file's, if there is one. REDIS_AUTH_FAILED if it cannot be read.
 absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials);

@@ -31,6 +31,9 @@ struct Profile {
 
 // One node, as one cache sees it. Thread-safe.
 struct Endpoint {
+  Endpoint(std::shared_ptr<const Profile> profile, const Address& address)
+      : profile(std::move(profile)), address(address), node(address.ToString()) {}
+
   // Whether metrics and admin calls show it.
   bool current() const { return profile->in_service; }
 

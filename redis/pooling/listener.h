@@ -46,7 +46,6 @@ class Listener : public std::enable_shared_from_this<Listener> {
   void Connect();
   void Attach(const std::shared_ptr<Connection>& connection);
   void OnPush(absl::StatusOr<Reply> message);
-  void Beat(const std::weak_ptr<Connection>& target, TimePoint pinged_at);
   void OnLost(const absl::Status& cause);
   std::shared_ptr<Connection> Current();
 
@@ -56,6 +55,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
   std::mutex mutex_;  // Guards the rest.
   std::shared_ptr<Connection> connection_;
   Duration pause_{};
+  TimePoint attached_at_ = kNever;
 };
 
 }  // namespace cistern::redis

@@ -29,9 +29,10 @@ class Node : public std::enable_shared_from_this<Node> {
   // Replaces the connections as they come free, since the address may lead elsewhere now. Does so
   // only a few times a second, however often it is asked.
   void Reconnect();
-  // Takes the node out of the pool. Commands in flight finish, unless Sever() cuts them off.
-  void Close();
+  // Closes every connection now, with whatever is in flight on it.
   void Sever();
+  // Takes the node out of the pool. Commands in flight finish.
+  void Close();
 
   // Keeps reads that have another choice away for a while.
   void Avoid();

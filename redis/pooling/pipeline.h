@@ -31,6 +31,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   struct Queued {
     Exchange exchange;
     TimePoint since;
+    std::int64_t bytes = 0;
   };
   enum class State {
     kIdle,
@@ -42,7 +43,9 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   void Borrow(TimePoint deadline);
   void OnBorrowed(absl::StatusOr<Lease> lease);
   void OnBorrowFailed(const absl::Status& status);
+  void WatchQueue();
   void DropCallsThatAreOver();
+  void Fail(std::deque<Queued> failed, const absl::Status& status);
   void Pump(const std::shared_ptr<Connection>& connection);
   void OnExchangeDone();
   void ReturnLeaseIfDrained(std::unique_lock<std::mutex> lock);
@@ -57,7 +60,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   State state_ = State::kIdle;
   std::deque<Queued> queue_;
   Lease lease_;
-  TimePoint leased_at_;
+  TimePoint first_write_ = kNever;  // On this lease.
   std::size_t in_flight_ = 0;
   bool pump_posted_ = false;
   bool sweep_posted_ = false;

@@ -21,7 +21,6 @@ class Session : public std::enable_shared_from_this<Session> {
   static void Open(const std::shared_ptr<Node>& node, const std::shared_ptr<CallContext>& call,
                    OpenCallback done);
   Session(std::shared_ptr<Node> node, Lease lease);
-  ~Session();
 
   // If the call is cancelled meanwhile, the connection is closed: nothing else ends a blocked
   // command.
@@ -37,7 +36,6 @@ class Session : public std::enable_shared_from_this<Session> {
  private:
   const std::shared_ptr<Node> node_;
   const Lease lease_;
-  bool hooked_ = false;
 };
 
 }  // namespace cistern::redis

@@ -46,6 +46,7 @@ struct Command {
   bool asking = false;  // Was sent on by ASK, to a node that does not own the slot yet.
 
   Nature nature = Nature::kRead;
+  bool every_primary = false;         // In a cluster, it fails unless all of them run it.
   std::uint32_t leading_replies = 0;  // In a transaction, those to MULTI and to each step.
   std::uint32_t first_key = 0;
   std::uint32_t key_count = 0;

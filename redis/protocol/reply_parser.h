@@ -19,14 +19,13 @@ class ReplyParser {
  public:
   class Sink {
    public:
+    virtual ~Sink() = default;
+
     // Asks whether the reply under way may grow by so much.
     virtual absl::Status Admit(std::uint64_t bytes, std::uint64_t elements) = 0;
     // A whole reply or, if `skipped` is not OK, why there is none: Admit's refusal, or TOO_LARGE
     // for its depth.
     virtual void OnReply(const absl::Status& skipped, Reply& reply) = 0;
-
-   protected:
-    ~Sink() = default;
   };
 
   ReplyParser();

@@ -20,9 +20,6 @@ absl::Status FromServerError(std::string_view error);
 // The same for an error from inside a script or EXEC's array, where earlier writes stand.
 absl::Status FromInnerError(std::string_view error);
 
-// What to do about a failure whose message is `cause`; empty if there is nothing to say.
-std::string_view AdviceFor(std::string_view cause);
-
 struct Redirect {
   bool ask = false;  // Otherwise MOVED.
   std::uint16_t slot = 0;

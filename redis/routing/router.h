@@ -1,6 +1,8 @@
 #ifndef CISTERN_REDIS_ROUTING_ROUTER_H_
 #define CISTERN_REDIS_ROUTING_ROUTER_H_
 
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -71,6 +73,7 @@ class Router : public std::enable_shared_from_this<Router> {
 
   mutable std::mutex mutex_;  // Guards the rest.
   std::map<Address, Known> nodes_;
+  bool settled_ = false;  // The first discovery has ended.
   std::vector<absl::AnyInvocable<void(TopologyPtr)>> awaiting_;
 };
 

@@ -1,0 +1,280 @@
+#include "cache/calls/batch.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/container/fixed_array.h"
+#include "absl/container/inlined_vector.h"
+#include "cache/operations/checks.h"
+#include "cache/operations/raw.h"
+#include "cache/operations/typed.h"
+#include "redis/call/errors.h"
+
+namespace cistern::cache {
+namespace {
+
+OperationKind KindOf(const v1::Operation& operation) {
+  const int field = operation.kind_case();
+  return field == 0 ? OperationKind::kBatch : static_cast<OperationKind>(field - 1);
+}
+
+void SetError(const absl::Status& status, v1::Result& result) {
+  v1::Error& error = *result.mutable_error();
+  error.set_code(static_cast<int>(status.code()));
+  error.set_reason(std::string(Name(ReasonOf(status))));
+  error.set_message(std::string(MessageOf(status)));
+  error.set_redis_error(RedisWordOf(status));
+}
+
+// One or more messages' operations, from their checks to their results, as one batch of commands.
+class BatchRun : public std::enable_shared_from_this<BatchRun> {
+ public:
+  // The operations of one message.
+  struct Section {
+    const v1::BatchRequest* request = nullptr;  // Both are null for a unary call.
+    v1::BatchResponse* response = nullptr;
+    absl::Status failure;  // Of the section as a whole.
+    redis::Allowance allowance = 0;
+    std::size_t first_step = 0;
+    std::size_t end_step = 0;
+    std::size_t transaction = 0;  // The command's index, if the section is atomic.
+
+    bool atomic() const { return request != nullptr && request->atomic(); }
+  };
+
+  // With `in_stream`, a section's failure goes into its results and not to `done`.
+  BatchRun(GrantPtr grant, std::shared_ptr<CallContext> call, std::size_t sections, bool in_stream,
+           Done done)
+      : grant_(std::move(grant)),
+        batch_(std::move(call)),
+        sections_(sections),
+        in_stream_(in_stream),
+        done_(std::move(done)) {}
+
+  void StartUnary(const v1::Operation& operation, v1::Result& result) {
+    steps_.push_back({&operation, &result});
+    sections_.front().end_step = 1;
+    Start();
+  }
+
+  void StartMessages(std::span<const StreamMessage> messages) {
+    std::size_t total = 0;
+    for (const StreamMessage& message : messages) total += message.request->operations_size();
+    steps_.reserve(total);
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      Section& section = sections_[i];
+      section.request = messages[i].request;
+      section.response = messages[i].response;
+      const auto& operations = section.request->operations();
+      section.failure = AdmitItems(*grant_, *batch_.call, operations.size(), "operations");
+      if (!section.failure.ok()) {
+        grant_->counters->Count(OperationKind::kBatch, section.failure);
+        continue;
+      }
+      section.first_step = steps_.size();
+      section.response->mutable_results()->Reserve(operations.size());
+      for (const v1::Operation& operation : operations) {
+        steps_.push_back({&operation, section.response->add_results()});
+      }
+      section.end_step = steps_.size();
+    }
+    Start();
+  }
+
+ private:
+  struct Step {
+    const v1::Operation* operation;
+    v1::Result* result;
+    // Its replies: among the batch's commands or, in an atomic section, in EXEC's array.
+    std::uint32_t first_reply = 0;
+    std::uint32_t end_reply = 0;
+    absl::Status failure;
+  };
+
+  std::span<Step> StepsOf(const Section& section) {
+    return std::span(steps_).subspan(section.first_step, section.end_step - section.first_step);
+  }
+
+  void Start() {
+    const auto is_raw = [](const Step& step) { return step.operation->has_execute(); };
+    if (grant_->access == Access::kNone || std::ranges::none_of(steps_, is_raw)) return Send();
+    WithCommandTable(
+        grant_,
+        [this](const redis::CommandTable& table) {
+          return std::ranges::all_of(steps_, [&](const Step& step) {
+            return Knows(table, step.operation->execute().args());
+          });
+        },
+        [self = shared_from_this()](TableOrError table) {
+          self->table_ = std::move(table);
+          self->Send();
+        });
+  }
+
+  void Send() {
+    batch_.Reserve(steps_.size());
+    for (Section& section : sections_) {
+      section.allowance = static_cast<std::int64_t>(grant_->limits.max_message_size);
+      batch_.allowance = &section.allowance;
+      if (section.atomic()) {
+        EncodeAtomic(section);
+        continue;
+      }
+      const Venue venue = section.request == nullptr ? Venue::kUnary : Venue::kBatch;
+      for (Step& step : StepsOf(section)) {
+        step.first_reply = batch_.commands.size();
+        step.failure = Encode(*step.operation, venue);
+        step.end_reply = batch_.commands.size();
+      }
+    }
+    const auto self = shared_from_this();
+    grant_->cache->Send({self, &batch_}, [self] { self->Finish(); });
+  }
+
+  void EncodeAtomic(Section& section) {
+    const std::span<Step> steps = StepsOf(section);
+    if (steps.empty()) return;
+    batch_.BeginTransaction();
+    const auto replies_so_far = [this] { return batch_.commands.back().leading_replies - 1; };
+    for (Step& step : steps) {
+      step.first_reply = replies_so_far();
+      if (absl::Status status = Encode(*step.operation, Venue::kAtomicBatch); !status.ok()) {
+        section.failure = Annotate(status, fmt::format("operations[{}]", &step - steps.data()));
+        return batch_.DropTransaction();
+      }
+      step.end_reply = replies_so_far();
+    }
+    section.transaction = batch_.CommitTransaction();
+  }
+
+  absl::Status Encode(const v1::Operation& operation, Venue venue) {
+    if (!operation.has_execute()) return EncodeTyped(*grant_, operation, batch_);
+    const v1::ExecuteRequest& execute = operation.execute();
+    absl::Status status = grant_->Require(Access::kRead, "Execute");
+    status.Update(CheckSameCache(*grant_, execute.cache()));
+    if (execute.args().empty()) status.Update(Invalid(*grant_, "args must not be empty"));
+    status.Update(table_.status());
+    if (!status.ok()) return status;
+    return EncodeRaw(*grant_, **table_, execute.args(), venue, batch_).status();
+  }
+
+  void Finish() {
+    for (Section& section : sections_) {
+      const std::span<Step> steps = StepsOf(section);
+      redis::Reply* transaction = nullptr;
+      if (section.atomic() && section.failure.ok() && !steps.empty()) {
+        redis::Command& command = batch_.commands[section.transaction];
+        transaction = &command.reply;
+        section.failure = command.status;
+        if (command.status.ok() && transaction->items.size() != steps.back().end_reply) {
+          section.failure = UnexpectedReply(*grant_);
+        }
+      }
+      for (Step& step : steps) {
+        step.failure.Update(section.failure);
+        if (step.failure.ok()) step.failure = Decode(step, transaction);
+      }
+      Report(section);
+    }
+    Count();
+    const Section& only = sections_.front();
+    done_(in_stream_                ? absl::OkStatus()
+          : only.request != nullptr ? only.failure
+                                    : steps_[0].failure);
+  }
+
+  absl::Status Decode(const Step& step, redis::Reply* transaction) {
+    absl::InlinedVector<redis::Reply*, 2> replies;
+    for (std::uint32_t i = step.first_reply; i < step.end_reply; ++i) {
+      if (transaction == nullptr && !batch_.commands[i].status.ok())
+        return batch_.commands[i].status;
+      replies.push_back(transaction != nullptr ? &transaction->items[i]
+                                               : &batch_.commands[i].reply);
+      if (replies.back()->is_error()) return InnerError(*grant_, *replies.back());
+    }
+    if (!step.operation->has_execute()) {
+      return DecodeTyped(*grant_, *step.operation, replies, *step.result);
+    }
+    DecodeRaw(*replies.front(), *step.result->mutable_execute()->mutable_reply());
+    return absl::OkStatus();
+  }
+
+  void Report(const Section& section) {
+    if (section.request == nullptr) return;
+    if (!section.failure.ok()) {
+      if (in_stream_) FailWhole(*section.request, section.failure, *section.response);
+      return;
+    }
+    for (const Step& step : StepsOf(section)) {
+      if (step.failure.ok()) continue;
+      SetError(step.failure, *step.result);
+      section.response->set_failed_count(section.response->failed_count() + 1);
+    }
+  }
+
+  // Sums first, so that a batch costs the shared counters a few writes and not one an operation.
+  void Count() {
+    std::array<std::uint32_t, kOperationNames.size()> succeeded{};
+    std::uint64_t hits = 0;
+    for (const Step& step : steps_) {
+      if (step.failure.ok()) {
+        ++succeeded[static_cast<std::size_t>(KindOf(*step.operation))];
+        hits += step.result->get().found() ? 1 : 0;
+      } else {
+        grant_->counters->Count(KindOf(*step.operation), step.failure);
+      }
+    }
+    for (std::size_t kind = 0; kind < succeeded.size(); ++kind) {
+      if (succeeded[kind] == 0) continue;
+      grant_->counters->Count(static_cast<OperationKind>(kind), absl::OkStatus(), succeeded[kind]);
+    }
+    const std::uint64_t gets = succeeded[static_cast<std::size_t>(OperationKind::kGet)];
+    if (hits > 0) grant_->cache->lookups().hits += hits;
+    if (gets > hits) grant_->cache->lookups().misses += gets - hits;
+  }
+
+  const GrantPtr grant_;
+  redis::CommandBatch batch_;
+  absl::FixedArray<Section, 1> sections_;
+  absl::InlinedVector<Step, 1> steps_;
+  TableOrError table_ = TableOrError::value_type();
+  const bool in_stream_;
+  Done done_;
+};
+
+}  // namespace
+
+void RunOperation(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::Operation& operation,
+                  v1::Result& result, Done done) {
+  std::make_shared<BatchRun>(std::move(grant), std::move(call), 1, false, std::move(done))
+      ->StartUnary(operation, result);
+}
+
+void RunBatch(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::BatchRequest& request,
+              v1::BatchResponse& response, Done done) {
+  const StreamMessage message{&request, &response};
+  std::make_shared<BatchRun>(std::move(grant), std::move(call), 1, false, std::move(done))
+      ->StartMessages({&message, 1});
+}
+
+void RunRound(GrantPtr grant, std::shared_ptr<CallContext> call,
+              std::span<const StreamMessage> messages, Done done) {
+  if (messages.empty()) return done(absl::OkStatus());
+  std::make_shared<BatchRun>(std::move(grant), std::move(call), messages.size(), true,
+                             std::move(done))
+      ->StartMessages(messages);
+}
+
+void FailWhole(const v1::BatchRequest& request, const absl::Status& error,
+               v1::BatchResponse& response) {
+  v1::Result result;
+  SetError(error, result);
+  response.clear_results();
+  for (int i = 0; i < request.operations_size(); ++i) *response.add_results() = result;
+  response.set_failed_count(request.operations_size());
+}
+
+}  // namespace cistern::cache

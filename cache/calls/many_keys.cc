@@ -1,0 +1,124 @@
+#include "cache/calls/many_keys.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "cache/operations/checks.h"
+#include "cache/operations/typed.h"
+#include "redis/call/errors.h"
+
+namespace cistern::cache {
+namespace {
+
+using Keys = google::protobuf::RepeatedPtrField<std::string>;
+
+absl::Status CheckKeys(const Grant& grant, CallContext& call, const Keys& keys) {
+  const auto empty = std::ranges::find(keys, std::string_view());
+  if (empty == keys.end()) return AdmitItems(grant, call, keys.size(), "keys");
+  return Invalid(grant, fmt::format("keys[{}] must not be empty", empty - keys.begin()));
+}
+
+// The commands for many keys, and the room for their replies.
+struct KeyCommands {
+  KeyCommands(const Grant& grant, std::shared_ptr<CallContext> call)
+      : batch(std::move(call)),
+        allowance(static_cast<std::int64_t>(grant.limits.max_message_size)),
+        one_each(grant.settings->deployment.cluster.has_value()) {
+    batch.allowance = &allowance;
+  }
+
+  // In a cluster each key has its own command: even keys of one slot part while it migrates.
+  void Add(redis::Nature nature, std::string_view for_one, std::string_view for_all,
+           const Keys& keys) {
+    if (one_each) {
+      batch.Reserve(keys.size());
+      for (const std::string& key : keys) batch.Add(nature, key, {for_one, key});
+    } else if (!keys.empty()) {
+      std::vector<std::string_view> args = {for_all};
+      args.insert(args.end(), keys.begin(), keys.end());
+      batch.Add(nature, redis::Args(args).subspan(1), args);
+    }
+  }
+
+  redis::CommandBatch batch;
+  redis::Allowance allowance;
+  const bool one_each;
+};
+
+absl::Status TakeValues(const Grant& grant, KeyCommands& commands, int count,
+                        v1::GetManyResponse& response) {
+  response.mutable_results()->Reserve(count);
+  bool expected = true;
+  for (redis::Command& command : commands.batch.commands) {
+    if (commands.one_each && !command.status.ok() && RedisWordOf(command.status) == "WRONGTYPE") {
+      response.add_results();  // A miss, as it is to MGET.
+      continue;
+    }
+    if (!command.status.ok()) return command.status;
+    for (redis::Reply& value :
+         commands.one_each ? std::span(&command.reply, 1) : std::span(command.reply.items)) {
+      expected &= TakeValue(value, *response.add_results());
+    }
+  }
+  if (!expected || response.results_size() != count) return UnexpectedReply(grant);
+  const auto hits = std::ranges::count_if(response.results(), &v1::GetResponse::found);
+  grant.cache->lookups().hits += hits;
+  grant.cache->lookups().misses += count - hits;
+  return absl::OkStatus();
+}
+
+absl::Status SumDeletions(const redis::CommandBatch& batch, v1::DeleteManyResponse& response) {
+  absl::Status failure;
+  std::uint64_t deleted = 0;
+  for (const redis::Command& command : batch.commands) {
+    if (command.status.ok()) {
+      deleted += command.reply.integer;
+    } else if (failure.ok() || ReasonOf(command.status) == Reason::kOutcomeUnknown) {
+      failure = command.status;
+    }
+  }
+  response.set_deleted_count(static_cast<std::int64_t>(deleted));
+  if (failure.ok() || deleted == 0) return failure;
+  // The other reasons would say that nothing was changed.
+  return MakeError(
+      Reason::kOutcomeUnknown,
+      fmt::format("only {} of the keys are known to be deleted: {}", deleted, MessageOf(failure)),
+      RedisWordOf(failure));
+}
+
+}  // namespace
+
+void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetManyRequest& request,
+             v1::GetManyResponse& response, Done done) {
+  done = Counted(grant, OperationKind::kGetMany, std::move(done));
+  absl::Status status = grant->Require(Access::kRead, "GetMany");
+  if (status.ok()) status = CheckKeys(*grant, *call, request.keys());
+  if (!status.ok()) return done(status);
+
+  const auto commands = std::make_shared<KeyCommands>(*grant, std::move(call));
+  commands->Add(redis::Nature::kRead, "GET", "MGET", request.keys());
+  grant->cache->Send({commands, &commands->batch}, [grant, commands, count = request.keys_size(),
+                                                    &response, done = std::move(done)]() mutable {
+    done(TakeValues(*grant, *commands, count, response));
+  });
+}
+
+void DeleteMany(GrantPtr grant, std::shared_ptr<CallContext> call,
+                const v1::DeleteManyRequest& request, v1::DeleteManyResponse& response, Done done) {
+  done = Counted(grant, OperationKind::kDeleteMany, std::move(done));
+  absl::Status status = grant->Require(Access::kWrite, "DeleteMany");
+  if (status.ok()) status = CheckKeys(*grant, *call, request.keys());
+  if (!status.ok()) return done(status);
+
+  const auto commands = std::make_shared<KeyCommands>(*grant, std::move(call));
+  commands->Add(redis::Nature::kWrite, "DEL", "DEL", request.keys());
+  grant->cache->Send({commands, &commands->batch},
+                     [commands, &response, done = std::move(done)]() mutable {
+                       done(SumDeletions(commands->batch, response));
+                     });
+}
+
+}  // namespace cistern::cache

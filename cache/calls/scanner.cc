@@ -1,0 +1,73 @@
+#include "cache/calls/scanner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "cache/operations/checks.h"
+
+namespace cistern::cache {
+namespace {
+
+constexpr int kDefaultScanCount = 1000;
+
+}  // namespace
+
+Scanner::Scanner(GrantPtr grant, v1::ScanRequest request)
+    : grant_(std::move(grant)), request_(std::move(request)) {}
+
+void Scanner::Next(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
+  done = Counted(grant_, OperationKind::kScan, std::move(done));
+  started_ ? Fetch(std::move(call), page, std::move(done))
+           : Start(std::move(call), page, std::move(done));
+}
+
+absl::Status Scanner::Check() const {
+  if (absl::Status access = grant_->Require(Access::kRead, "Scan"); !access.ok()) return access;
+  return request_.count() < 0 ? Invalid(*grant_, "count must not be negative") : absl::OkStatus();
+}
+
+void Scanner::Start(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
+  if (absl::Status status = Check(); !status.ok()) return done(status);
+  grant_->cache->client().router()->Await([self = shared_from_this(), call = std::move(call), &page,
+                                           done = std::move(done)](const auto& topology) mutable {
+    if (topology->shards.empty()) return done(topology->error);
+    for (const auto& shard : topology->shards) self->primaries_.push_back(shard.primary);
+    self->started_ = true;
+    self->Fetch(std::move(call), page, std::move(done));
+  });
+}
+
+void Scanner::Fetch(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
+  if (finished()) return done(absl::OkStatus());
+  // Redis does this much work before it serves anyone else.
+  const std::string count =
+      std::to_string(std::min(request_.count() == 0 ? kDefaultScanCount : request_.count(),
+                              grant_->limits.max_batch_operations));
+  std::vector<std::string_view> args = {"SCAN", cursor_, "COUNT", count};
+  if (!request_.match().empty()) args.insert(args.end(), {"MATCH", request_.match()});
+  if (!request_.type().empty()) args.insert(args.end(), {"TYPE", request_.type()});
+
+  auto batch = std::make_shared<redis::CommandBatch>(std::move(call));
+  allowance_ = static_cast<std::int64_t>(grant_->limits.max_message_size);
+  batch->allowance = &allowance_;
+  batch->node = primaries_.back();
+  batch->Add(redis::Nature::kRead, redis::Args(), args);
+  grant_->cache->Send(batch,
+                      [self = shared_from_this(), batch, &page, done = std::move(done)]() mutable {
+                        const absl::Status status = self->Take(batch->commands.front(), page);
+                        if (!status.ok() || !page.keys().empty()) return done(status);
+                        self->Fetch(batch->call, page, std::move(done));
+                      });
+}
+
+absl::Status Scanner::Take(redis::Command& command, v1::ScanResponse& page) {
+  if (!command.status.ok()) return command.status;
+  std::vector<redis::Reply>& parts = command.reply.items;
+  if (parts.size() != 2 || !parts[0].is_bulk()) return UnexpectedReply(*grant_);
+  cursor_ = std::move(parts[0].text);
+  if (cursor_ == "0") primaries_.pop_back();
+  for (redis::Reply& key : parts[1].items) page.add_keys(std::move(key.text));
+  return absl::OkStatus();
+}
+
+}  // namespace cistern::cache

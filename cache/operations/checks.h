@@ -1,0 +1,32 @@
+#ifndef CISTERN_CACHE_OPERATIONS_CHECKS_H_
+#define CISTERN_CACHE_OPERATIONS_CHECKS_H_
+
+#include <cstddef>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "cache/cache.h"
+#include "redis/call/call_context.h"
+
+namespace cistern::cache {
+
+// INVALID_REQUEST, with the cache's name in front of `problem`.
+absl::Status Invalid(const Grant& grant, std::string_view problem);
+
+// An operation's own `cache` must be empty or its batch's.
+absl::Status CheckSameCache(const Grant& grant, std::string_view named);
+
+// The failure that an error inside EXEC's array stands for.
+absl::Status InnerError(const Grant& grant, const redis::Reply& error);
+
+// REDIS_ERROR for a reply of a shape that the command never has.
+absl::Status UnexpectedReply(const Grant& grant);
+
+// TOO_LARGE if `field` has more items than limits.max_batch_operations. Otherwise charges `call`
+// for what that many hold beyond their bytes.
+absl::Status AdmitItems(const Grant& grant, CallContext& call, std::size_t count,
+                        std::string_view field);
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_OPERATIONS_CHECKS_H_

@@ -1,0 +1,117 @@
+#include "cache/operations/raw.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "cache/operations/checks.h"
+#include "redis/call/errors.h"
+
+namespace cistern::cache {
+namespace {
+
+using redis::CommandInfo;
+using ArgViews = absl::InlinedVector<std::string_view, 8>;
+
+absl::Status CheckVenue(const Grant& grant, const CommandInfo& info, Venue venue) {
+  const auto refuse = [&](std::string_view why) {
+    return Invalid(grant, fmt::format("args: {} {}", info.name, why));
+  };
+  if (info.scope == CommandInfo::Scope::kNever) {
+    return refuse("would change the state of a pooled connection, and is always refused");
+  }
+  if (info.scope == CommandInfo::Scope::kSubscribe) return refuse("needs the Subscribe RPC");
+  if (venue == Venue::kBorrow) return absl::OkStatus();
+  if (info.scope == CommandInfo::Scope::kSession) {
+    return refuse("needs a connection of its own: use the Borrow RPC");
+  }
+  if (info.block && venue != Venue::kUnary) {
+    return refuse("may block, which a batch may not: use Execute or Borrow");
+  }
+  if (info.every_primary && venue == Venue::kAtomicBatch && grant.settings->deployment.cluster) {
+    return refuse("goes to every primary, so it cannot be part of an atomic batch");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckPermission(const Grant& grant, const CommandInfo& info) {
+  const Access needed = info.nature == redis::Nature::kScript || info.other_database
+                            ? Access::kScript
+                        : info.nature == redis::Nature::kWrite ? Access::kWrite
+                                                               : Access::kRead;
+  if (absl::Status access = grant.Require(needed, info.name); !access.ok()) return access;
+  const std::string_view family = std::string_view(info.name).substr(0, info.name.find(' '));
+  if (!info.dangerous ||
+      std::ranges::any_of(grant.settings->tuning.allow_commands, [&](const std::string& allowed) {
+        return allowed == info.name || allowed == family;
+      })) {
+    return absl::OkStatus();
+  }
+  return MakeError(Reason::kNotAllowed,
+                   fmt::format("cache {}: {} is an admin or dangerous command, and the cache's "
+                               "allow_commands does not list it",
+                               grant.cache->name(), info.name));
+}
+
+}  // namespace
+
+bool Knows(const redis::CommandTable& table, const RawArgs& args) {
+  return args.empty() || table.Describe(ArgViews(args.begin(), args.end())).ok();
+}
+
+void WithCommandTable(const GrantPtr& grant,
+                      absl::AnyInvocable<bool(const redis::CommandTable&)> knows_all,
+                      absl::AnyInvocable<void(TableOrError)> done) {
+  grant->cache->client().WithCommandTable(
+      /*suspect=*/false, [grant, knows_all = std::move(knows_all),
+                          done = std::move(done)](TableOrError table) mutable {
+        if (!table.ok() || knows_all(**table)) return done(std::move(table));
+        grant->cache->client().WithCommandTable(/*suspect=*/true, std::move(done));
+      });
+}
+
+absl::StatusOr<CommandInfo> EncodeRaw(const Grant& grant, const redis::CommandTable& table,
+                                      const RawArgs& args, Venue venue,
+                                      redis::CommandBatch& batch) {
+  const ArgViews views(args.begin(), args.end());
+  absl::StatusOr<CommandInfo> info = table.Describe(views);
+  if (!info.ok()) return Annotate(info.status(), "cache " + grant.cache->name());
+  absl::Status allowed = CheckVenue(grant, *info, venue);
+  if (allowed.ok()) allowed = CheckPermission(grant, *info);
+  if (!allowed.ok()) return allowed;
+
+  batch.Add(info->nature, info->keys, views);
+  if (!batch.in_transaction()) batch.commands.back().every_primary = info->every_primary;
+  if (venue == Venue::kUnary || venue == Venue::kBorrow) {
+    batch.block = info->block;
+    batch.name = info->name;
+  }
+  // A keyless read, such as SCAN or INFO, is about one server, and must not wander among replicas.
+  batch.primary_only |= info->keys.empty();
+  return info;
+}
+
+void DecodeRaw(redis::Reply& reply, v1::Value& value) {
+  using Type = redis::Reply::Type;
+  switch (reply.type) {
+    case Type::kNil:
+      return value.set_nil(true);
+    case Type::kInteger:
+      return value.set_integer(reply.integer);
+    case Type::kBulk:
+      return value.set_bulk(std::move(reply.text));
+    // These two are Protobuf strings, and a caller could not parse one that was not UTF-8.
+    case Type::kStatus:
+      return value.set_status(Printable(reply.text, reply.text.size()));
+    case Type::kError:
+      return value.set_error(Printable(reply.text, reply.text.size()));
+    case Type::kArray:
+      auto& items = *value.mutable_array()->mutable_items();
+      items.Reserve(static_cast<int>(reply.items.size()));
+      for (redis::Reply& item : reply.items) DecodeRaw(item, *items.Add());
+  }
+}
+
+}  // namespace cistern::cache

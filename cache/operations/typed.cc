@@ -1,0 +1,205 @@
+#include "cache/operations/typed.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "cache/operations/checks.h"
+#include "cache/operations/ttl.h"
+#include "redis/call/errors.h"
+
+namespace cistern::cache {
+namespace {
+
+using redis::Nature;
+using redis::Reply;
+
+// Sent whole each time: they are short, and SCRIPT FLUSH or a failover cannot take them away.
+constexpr std::string_view kSetIfEqual =
+    "if redis.call('GET',KEYS[1])==ARGV[1] then "
+    "return redis.call('SET',KEYS[1],unpack(ARGV,2)) end";
+constexpr std::string_view kDeleteIfEqual =
+    "if redis.call('GET',KEYS[1])==ARGV[1] then return redis.call('DEL',KEYS[1]) end return 0";
+
+class Encoder {
+ public:
+  Encoder(const Grant& grant, redis::CommandBatch& batch) : grant_(grant), batch_(batch) {}
+
+  template <typename Request>
+  absl::Status operator()(const Request& request, Access needed, std::string_view name) {
+    if (grant_.access < needed) return grant_.Require(needed, name);
+    if (request.key().empty()) return Invalid(grant_, "key must not be empty");
+    if (absl::Status same = CheckSameCache(grant_, request.cache()); !same.ok()) return same;
+    if constexpr (requires { request.has_ttl(); }) {
+      if (request.has_ttl()) {
+        const auto milliseconds = ToMilliseconds(request.ttl(), "ttl");
+        if (!milliseconds.ok()) return Invalid(grant_, MessageOf(milliseconds.status()));
+        ttl_ = std::to_string(*milliseconds);
+      }
+    }
+    key_ = request.key();
+    return Encode(request);
+  }
+
+ private:
+  absl::Status Read(std::initializer_list<std::string_view> args) {
+    batch_.Add(Nature::kRead, key_, args);
+    return absl::OkStatus();
+  }
+  absl::Status Write(redis::Args args) {
+    batch_.Add(Nature::kWrite, redis::Args(&key_, 1), args);
+    return absl::OkStatus();
+  }
+  absl::Status Write(std::initializer_list<std::string_view> args) {
+    return Write(redis::Args(args));
+  }
+
+  absl::Status Encode(const v1::GetRequest&) { return Read({"GET", key_}); }
+  absl::Status Encode(const v1::ExistsRequest&) { return Read({"EXISTS", key_}); }
+  absl::Status Encode(const v1::GetTtlRequest&) { return Read({"PTTL", key_}); }
+  absl::Status Encode(const v1::GetAndDeleteRequest&) { return Write({"GETDEL", key_}); }
+
+  absl::Status Encode(const v1::SetRequest& set) {
+    if (set.has_ttl() + set.keep_ttl() + set.persist() > 1) {
+      return Invalid(grant_, "set at most one of ttl, keep_ttl and persist");
+    }
+    if (set.if_absent() + set.if_present() + set.has_if_equal() > 1) {
+      return Invalid(grant_, "set at most one of if_absent, if_present and if_equal");
+    }
+    if (!set.has_ttl() && !set.keep_ttl() && !set.persist()) {
+      if (const auto fallback = DefaultMilliseconds(*grant_.settings))
+        ttl_ = std::to_string(*fallback);
+    }
+    absl::InlinedVector<std::string_view, 8> args = {"SET", key_};
+    if (set.has_if_equal()) args = {"EVAL", kSetIfEqual, "1", key_, set.if_equal()};
+    args.emplace_back(set.value());
+    if (!ttl_.empty()) args.insert(args.end(), {"PX", ttl_});
+    if (set.keep_ttl()) args.emplace_back("KEEPTTL");
+    if (set.if_absent()) args.emplace_back("NX");
+    if (set.if_present()) args.emplace_back("XX");
+    return Write(args);
+  }
+
+  absl::Status Encode(const v1::DeleteRequest& request) {
+    return request.has_if_equal() ? Write({"EVAL", kDeleteIfEqual, "1", key_, request.if_equal()})
+                                  : Write({"DEL", key_});
+  }
+
+  absl::Status Encode(const v1::GetAndExpireRequest&) {
+    return ttl_.empty() ? Invalid(grant_, "ttl is required") : Write({"GETEX", key_, "PX", ttl_});
+  }
+
+  absl::Status Encode(const v1::ExpireRequest& expire) {
+    if (expire.has_ttl() == expire.persist()) {
+      return Invalid(grant_, "set exactly one of ttl and persist");
+    }
+    if (expire.has_ttl()) return Write({"PEXPIRE", key_, ttl_});
+    // PERSIST answers 0 both for no key and for a key with no TTL.
+    Write({"PERSIST", key_}).IgnoreError();
+    return Read({"PTTL", key_});
+  }
+
+  absl::Status Encode(const v1::IncrementRequest& increment) {
+    const std::string delta = std::to_string(increment.has_delta() ? increment.delta() : 1);
+    if (ttl_.empty()) return Write({"INCRBY", key_, delta});
+    // Not a script, whose numbers are doubles; nor PEXPIRE NX, which would hit an old key too.
+    const bool own_transaction = !batch_.in_transaction();
+    if (own_transaction) batch_.BeginTransaction();
+    batch_.Add(Nature::kWrite, key_, {"SET", key_, "0", "NX", "PX", ttl_});
+    batch_.Add(Nature::kWrite, key_, {"INCRBY", key_, delta});
+    if (own_transaction) batch_.CommitTransaction();
+    return absl::OkStatus();
+  }
+
+  const Grant& grant_;
+  redis::CommandBatch& batch_;
+  std::string_view key_;
+  std::string ttl_;  // In milliseconds; empty for none.
+};
+
+void DecodeTtl(std::int64_t milliseconds, v1::GetTtlResponse& response) {
+  constexpr std::int64_t kNoSuchKey = -2;
+  response.set_found(milliseconds != kNoSuchKey);
+  if (milliseconds < 0) return;
+  response.mutable_ttl()->set_seconds(milliseconds / 1000);
+  response.mutable_ttl()->set_nanos(static_cast<std::int32_t>(milliseconds % 1000) * 1'000'000);
+}
+
+// False if the reply has a shape that the operation's command never gives.
+bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last,
+                 v1::Result& result) {
+  switch (operation.kind_case()) {
+    case v1::Operation::kGet:
+      return TakeValue(last, *result.mutable_get());
+    case v1::Operation::kGetAndDelete:
+      return TakeValue(last, *result.mutable_get_and_delete());
+    case v1::Operation::kGetAndExpire:
+      return TakeValue(last, *result.mutable_get_and_expire());
+    case v1::Operation::kSet:
+      result.mutable_set()->set_stored(!last.is_nil());
+      return last.is_nil() || last.text == "OK";
+    case v1::Operation::kDelete:
+      result.mutable_delete_()->set_deleted(last.integer > 0);
+      break;
+    case v1::Operation::kExists:
+      result.mutable_exists()->set_exists(last.integer > 0);
+      break;
+    case v1::Operation::kExpire:
+      result.mutable_expire()->set_found(first.integer == 1 || last.integer == -1);
+      break;
+    case v1::Operation::kGetTtl:
+      DecodeTtl(last.integer, *result.mutable_get_ttl());
+      break;
+    case v1::Operation::kIncrement:
+      result.mutable_increment()->set_value(last.integer);
+      break;
+    case v1::Operation::kExecute:
+    case v1::Operation::KIND_NOT_SET:
+      return false;
+  }
+  return last.is_integer();
+}
+
+}  // namespace
+
+absl::Status EncodeTyped(const Grant& grant, const v1::Operation& operation,
+                         redis::CommandBatch& batch) {
+  Encoder encode(grant, batch);
+  switch (operation.kind_case()) {
+    case v1::Operation::kGet:
+      return encode(operation.get(), Access::kRead, "Get");
+    case v1::Operation::kSet:
+      return encode(operation.set(), Access::kWrite, "Set");
+    case v1::Operation::kDelete:
+      return encode(operation.delete_(), Access::kWrite, "Delete");
+    case v1::Operation::kGetAndDelete:
+      return encode(operation.get_and_delete(), Access::kWrite, "GetAndDelete");
+    case v1::Operation::kGetAndExpire:
+      return encode(operation.get_and_expire(), Access::kWrite, "GetAndExpire");
+    case v1::Operation::kExists:
+      return encode(operation.exists(), Access::kRead, "Exists");
+    case v1::Operation::kExpire:
+      return encode(operation.expire(), Access::kWrite, "Expire");
+    case v1::Operation::kGetTtl:
+      return encode(operation.get_ttl(), Access::kRead, "GetTtl");
+    case v1::Operation::kIncrement:
+      return encode(operation.increment(), Access::kWrite, "Increment");
+    case v1::Operation::kExecute:
+    case v1::Operation::KIND_NOT_SET:
+      break;
+  }
+  return Invalid(grant, "the operation has no kind: set one of get, set, delete and the rest");
+}
+
+absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,
+                         std::span<Reply* const> replies, v1::Result& result) {
+  Reply* last = replies.back();
+  if (operation.has_increment() && !last->items.empty()) {  // It had a transaction of its own.
+    last = &last->items.back();
+    if (last->is_error()) return InnerError(grant, *last);
+  }
+  return DecodeReply(operation, *replies.front(), *last, result) ? absl::OkStatus()
+                                                                 : UnexpectedReply(grant);
+}
+
+}  // namespace cistern::cache

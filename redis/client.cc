@@ -1,0 +1,47 @@
+#include "redis/client.h"
+
+#include <atomic>
+#include <cstdint>
+#include <utility>
+
+namespace cistern::redis {
+namespace {
+
+std::shared_ptr<Profile> MakeProfile(Runtime& runtime, std::string cache, Deployment deployment,
+                                     const Tuning& tuning) {
+  static std::atomic<std::uint64_t> serial = 0;
+  const bool cluster = deployment.cluster.has_value();
+  auto profile = std::make_shared<Profile>();
+  // The space sorts before any character of a name, so groups are in the order of their caches.
+  profile->pool_group = cache + " " + std::to_string(serial++);
+  profile->cache = std::move(cache);
+  profile->connector = std::make_shared<Connector>(
+      runtime, Connector::Login{
+                   .credentials = deployment.credentials,
+                   .tls = deployment.tls,
+                   .database = deployment.database,
+                   .cluster = cluster,
+                   .read_replicas = cluster && deployment.read_from == ReadFrom::kPreferReplica});
+  profile->deployment = std::move(deployment);
+  profile->tuning.Set(std::make_shared<const Tuning>(tuning));
+  runtime.pool().SetGroupOptions(profile->pool_group, tuning.pool);
+  return profile;
+}
+
+}  // namespace
+
+Client::Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning)
+    : profile_(MakeProfile(runtime, std::move(cache), std::move(deployment), tuning)),
+      router_(Router::Start(runtime, profile_)),
+      table_loader_(std::make_shared<TableLoader>(router_)),
+      monitor_(Monitor::Start(router_, profile_)) {}
+
+Client::~Client() { runtime().pool().RemoveGroup(profile_->pool_group); }
+
+void Client::Retune(const Tuning& tuning) {
+  profile_->tuning.Set(std::make_shared<const Tuning>(tuning));
+  runtime().pool().SetGroupOptions(profile_->pool_group, tuning.pool);
+  for (const auto& node : router_->Nodes()) node->Retune();
+}
+
+}  // namespace cistern::redis

@@ -1,0 +1,29 @@
+#ifndef CISTERN_REDIS_INSIGHT_SERVER_INFO_H_
+#define CISTERN_REDIS_INSIGHT_SERVER_INFO_H_
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace cistern::redis {
+
+// The parts of INFO that Cistern shows or judges. A field that the server leaves out stays empty.
+struct ServerInfo {
+  static ServerInfo Parse(std::string_view info);
+
+  std::string version;
+  bool replica = false;
+  bool loading = false;
+  std::int64_t memory_used = 0;
+  std::int64_t memory_max = 0;          // 0 for no limit.
+  std::int64_t memory_not_counted = 0;  // Buffers that Redis leaves out when it judges `maxmemory`.
+  std::string eviction_policy;
+  std::int64_t expired_keys = 0;
+  std::int64_t evicted_keys = 0;
+  std::int64_t keys = 0;  // In all databases.
+  std::int64_t keys_with_ttl = 0;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_INSIGHT_SERVER_INFO_H_

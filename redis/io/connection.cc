@@ -1,0 +1,294 @@
+#include "redis/io/connection.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <asio/error.hpp>
+#include <utility>
+
+#include "redis/call/duration_text.h"
+#include "redis/call/errors.h"
+#include "redis/protocol/server_error.h"
+
+namespace cistern::redis {
+namespace {
+
+// What is not yet staged can still be dropped, or sent elsewhere.
+constexpr std::size_t kLargestWrite = std::size_t{256} << 10;
+constexpr std::size_t kSmallestRead = std::size_t{16} << 10;
+constexpr std::size_t kLargestRead = std::size_t{256} << 10;
+
+std::vector<std::string_view> Views(const Words& words) { return {words.begin(), words.end()}; }
+
+}  // namespace
+
+std::shared_ptr<Connection> Connection::Start(Loop& loop, std::unique_ptr<Transport> transport,
+                                              std::shared_ptr<Link> link) {
+  auto connection = std::make_shared<Connection>(loop, std::move(transport), std::move(link));
+  connection->Read();
+  return connection;
+}
+
+Connection::Connection(Loop& loop, std::unique_ptr<Transport> transport, std::shared_ptr<Link> link)
+    : loop_(loop),
+      transport_(std::move(transport)),
+      link_(std::move(link)),
+      incoming_(kSmallestRead),
+      silence_(loop) {}
+
+void Connection::Close(absl::Status cause) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (closed_) return;
+    cause_ = std::move(cause);
+    closed_ = true;
+  }
+  loop_.Post([self = shared_from_this()] { self->Shut(); });
+}
+
+void Connection::Call(const std::vector<Words>& commands, RepliesCallback done) {
+  auto batch = std::make_shared<CommandBatch>(std::make_shared<CallContext>());
+  for (const Words& command : commands) batch->Add(Nature::kRead, Args(), Views(command));
+  auto gather = [batch, done = std::move(done)]() mutable {
+    std::vector<Reply> replies;
+    for (Command& command : batch->commands) {
+      if (!command.status.ok()) return done(command.status);
+      replies.push_back(std::move(command.reply));
+    }
+    done(std::move(replies));
+  };
+  loop_.Post(
+      [self = shared_from_this(), exchange = Exchange::Whole(batch, std::move(gather))]() mutable {
+        self->Enqueue(std::move(exchange));
+        self->Flush();
+      });
+}
+
+void Connection::SetHolder(Holder holder) {
+  const std::lock_guard lock(mutex_);
+  holder_ = std::move(holder);
+}
+
+Connection::Holder Connection::holder() const {
+  const std::lock_guard lock(mutex_);
+  return holder_;
+}
+
+void Connection::TellFactoryOnClose(Done hook) {
+  if (shut_) return hook(cause_);
+  tell_factory_ = std::move(hook);
+}
+
+void Connection::TellHolderOnClose(Done hook) {
+  if (shut_ && hook) return hook(cause_);
+  tell_holder_ = std::move(hook);
+}
+
+void Connection::Enqueue(Exchange exchange) {
+  if (shut_) return exchange.Fail(cause_, Command::Progress::kUnsent);
+  flights_.push_back({std::move(exchange)});
+}
+
+void Connection::Push(const Words& command) {
+  Encode(Views(command), pushed_);
+  Flush();
+}
+
+void Connection::Flush() {
+  if (closed_ || !outgoing_.empty()) return;
+  outgoing_.swap(pushed_);
+  const bool is_progress = Stage(Now());
+  if (!outgoing_.empty()) {
+    transport_->WriteAll(outgoing_,
+                         [self = shared_from_this(), is_progress](std::error_code error, auto) {
+                           self->OnWritten(error, is_progress);
+                         });
+  }
+  CompleteAnswered();
+}
+
+// Returns whether this write carries the very command whose reply is awaited. Other writes show
+// nothing, since the kernel takes them for a frozen server too.
+bool Connection::Stage(TimePoint now) {
+  const std::size_t due_before = replies_due_;
+  const bool is_progress = due_before == (staged_bytes_ > 0 ? 1 : 0);
+  if (due_before == 0 && !on_push_) last_progress_ = now;
+  for (; staging_ < flights_.size(); ++staging_) {
+    Flight& flight = flights_[staging_];
+    const CommandBatch& batch = *flight.exchange.batch;
+    if (flight.sent_at == TimePoint()) flight.sent_at = now;
+    while (flight.staged < flight.exchange.indices.size() && outgoing_.size() < kLargestWrite) {
+      Command& command = flight.exchange.at(flight.staged);
+      if (Withhold(*batch.call, command, now) || StageCommand(batch, command)) ++flight.staged;
+    }
+    if (flight.staged < flight.exchange.indices.size()) break;
+  }
+  if (replies_due_ > due_before) {
+    link_->commands_per_write.Observe(static_cast<double>(replies_due_ - due_before));
+  }
+  return is_progress;
+}
+
+bool Connection::Withhold(const CallContext& call, Command& command, TimePoint now) {
+  if (command.progress == Command::Progress::kSent) return false;
+  if (call.IsOver(now)) {
+    command.status = NeverSent();
+    return true;
+  }
+  // With MULTI denied, Redis would run the steps one by one and then say that it had not.
+  if (command.leading_replies > 0 && !facts.transactions_denied.ok()) {
+    command.status = facts.transactions_denied;
+    command.progress = Command::Progress::kAnswered;
+    return true;
+  }
+  return false;
+}
+
+// False if some of the command is left for the next write.
+bool Connection::StageCommand(const CommandBatch& batch, Command& command) {
+  const std::string_view wire = batch.WireOf(command);
+  const std::string_view part = wire.substr(staged_bytes_, kLargestWrite - outgoing_.size());
+  if (staged_bytes_ == 0) {
+    if (command.asking) outgoing_ += "*1\r\n$6\r\nASKING\r\n";
+    command.progress = Command::Progress::kSent;
+    ++replies_due_;
+  }
+  outgoing_ += part;
+  staged_bytes_ += part.size();
+  if (staged_bytes_ < wire.size()) return false;
+  staged_bytes_ = 0;
+  return true;
+}
+
+void Connection::OnWritten(std::error_code error, bool is_progress) {
+  // The pending read fails too, but only after delivering the server's last words.
+  if (error) return;
+  if (is_progress && replies_due_ > 0) last_progress_ = Now();
+  outgoing_.clear();
+  if (staging_ < flights_.size() || !pushed_.empty()) Flush();
+}
+
+void Connection::Read() {
+  transport_->ReadSome(incoming_,
+                       [self = shared_from_this()](std::error_code error, std::size_t size) {
+                         self->OnRead(error, size);
+                       });
+}
+
+void Connection::OnRead(std::error_code error, std::size_t size) {
+  if (error) {
+    return Close(MakeError(Reason::kRedisUnreachable, error == asio::error::eof
+                                                          ? "Redis closed the connection"
+                                                          : "connection lost: " + error.message()));
+  }
+  if (closed_) return;
+  last_progress_ = Now();
+  if (absl::Status status = parser_.Feed({incoming_.data(), size}, *this); !status.ok()) {
+    return Close(std::move(status));
+  }
+  if (size == incoming_.size() && size < kLargestRead) incoming_.resize(size * 2);
+  Read();
+  CompleteAnswered();
+}
+
+// The flight whose command at `answered` is owed the next reply; null if there is none.
+Connection::Flight* Connection::Awaiting() {
+  for (; answering_ < flights_.size(); ++answering_) {
+    Flight& flight = flights_[answering_];
+    for (; flight.answered < flight.exchange.indices.size(); ++flight.answered) {
+      if (flight.exchange.at(flight.answered).progress == Command::Progress::kSent) return &flight;
+      if (flight.answered == flight.staged) return nullptr;
+    }
+  }
+  return nullptr;
+}
+
+absl::Status Connection::Admit(std::uint64_t bytes, std::uint64_t elements) {
+  if (const Flight* flight = closed_ ? nullptr : Awaiting()) {
+    const Exchange& exchange = flight->exchange;
+    return answer_.Admit(*exchange.batch->call, exchange.at(flight->answered), bytes, elements);
+  }
+  push_bytes_ += bytes + elements * sizeof(Reply);
+  if (push_bytes_ <= Link::kMaxUnclaimedReply) return absl::OkStatus();
+  return MakeError(Reason::kTooLarge, "Redis pushed a message that is too large to keep");
+}
+
+void Connection::OnReply(const absl::Status& skipped, Reply& reply) {
+  if (closed_) return;
+  push_bytes_ = 0;
+  if (on_push_) return skipped.ok() ? on_push_(std::move(reply)) : on_push_(skipped);
+
+  Flight* flight = Awaiting();
+  if (flight == nullptr) {
+    // As at `maxclients`, where Redis speaks first.
+    return Close(reply.is_error()
+                     ? MakeError(Reason::kRedisUnreachable, MessageOf(FromServerError(reply.text)))
+                     : MakeError(Reason::kRedisUnreachable,
+                                 "the server sent a reply that nothing asked for"));
+  }
+  Command& command = flight->exchange.at(flight->answered);
+  if (!answer_.Take(command, skipped, reply)) return;
+  --replies_due_;
+  if (flight->answered == flight->staged) {
+    Close(MakeError(Reason::kRedisUnreachable, "Redis refused a command before its end"));
+  } else if (!command.status.ok() && ReasonOf(command.status) == Reason::kOutcomeUnknown) {
+    Close(MakeError(Reason::kRedisUnreachable, "the user's permissions have changed"));
+  }
+}
+
+void Connection::CompleteAnswered() {
+  if (closed_) return;
+  Awaiting();
+  WatchForSilence();
+  const TimePoint now = answering_ > 0 ? Now() : TimePoint();
+  while (answering_ > 0) {
+    Flight flight = std::move(flights_.front());
+    flights_.pop_front();
+    --answering_;
+    --staging_;
+    if (flight.exchange.at(0).progress == Command::Progress::kAnswered &&
+        !flight.exchange.batch->block) {
+      link_->roundtrip.Observe(now - flight.sent_at);
+    }
+    flight.exchange.done();
+  }
+}
+
+TimePoint Connection::SilenceDeadline() const {
+  if (replies_due_ == 0) return kNever;
+  const Duration block = flights_[answering_].exchange.batch->block.value_or(Duration::zero());
+  return After(After(last_progress_, block), command_timeout());
+}
+
+// The alarm is left to ring early, so that a busy connection seldom touches it.
+void Connection::WatchForSilence() {
+  const TimePoint deadline = SilenceDeadline();
+  if (deadline < silence_.when()) silence_.Set(deadline, [this] { CheckSilence(); });
+}
+
+void Connection::CheckSilence() {
+  if (closed_) return;
+  if (Now() < SilenceDeadline()) return WatchForSilence();
+  Close(MakeError(Reason::kTimeout,
+                  fmt::format("no answer within command_timeout ({})", ToText(command_timeout()))));
+}
+
+void Connection::Shut() {
+  shut_ = true;
+  transport_->Close();
+  silence_.Cancel();
+  on_push_ = nullptr;
+  if (tell_factory_) std::exchange(tell_factory_, nullptr)(cause_);
+  for (Flight& flight : std::exchange(flights_, {})) {
+    for (std::size_t i = flight.answered; i < flight.exchange.indices.size(); ++i) {
+      Command& command = flight.exchange.at(i);
+      if (command.progress != Command::Progress::kAnswered && command.status.ok()) {
+        command.status = cause_;
+      }
+    }
+    flight.exchange.done();
+  }
+  if (tell_holder_) std::exchange(tell_holder_, nullptr)(cause_);
+}
+
+}  // namespace cistern::redis

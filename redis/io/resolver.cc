@@ -1,0 +1,55 @@
+#include "redis/io/resolver.h"
+
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
+#include <asio/thread_pool.hpp>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace cistern::redis {
+namespace {
+
+class SystemResolver final : public Resolver {
+ public:
+  void Resolve(const std::string& host, Callback done) override {
+    std::unique_lock lock(mutex_);
+    std::vector<Callback>& waiting = waiting_[host];
+    if (waiting.size() == kMaxWaitingPerHost) {
+      lock.unlock();
+      return done(absl::UnavailableError("earlier look-ups have not been answered"));
+    }
+    waiting.push_back(std::move(done));
+    if (waiting.size() == 1) asio::post(threads_, [this, host] { LookUp(host); });
+  }
+
+ private:
+  static constexpr std::size_t kThreads = 4;
+  static constexpr std::size_t kMaxWaitingPerHost = 4096;
+
+  void LookUp(const std::string& host) {
+    std::error_code error;
+    std::vector<std::string> found;
+    asio::ip::tcp::resolver resolver(threads_);
+    for (const auto& entry : resolver.resolve(host, "0", error)) {
+      found.push_back(entry.endpoint().address().to_string());
+    }
+    absl::StatusOr<std::vector<std::string>> result = std::move(found);
+    if (error) result = absl::UnavailableError(error.message());
+
+    std::unique_lock lock(mutex_);
+    auto waiting = waiting_.extract(host);
+    lock.unlock();
+    for (Callback& done : waiting.mapped()) done(result);
+  }
+
+  std::mutex mutex_;
+  std::map<std::string, std::vector<Callback>> waiting_;  // Guarded by mutex_.
+  asio::thread_pool threads_{kThreads};                   // Last, so that it is joined first.
+};
+
+}  // namespace
+
+std::unique_ptr<Resolver> MakeSystemResolver() { return std::make_unique<SystemResolver>(); }
+
+}  // namespace cistern::redis

@@ -1,0 +1,77 @@
+#include "redis/io/tls_context.h"
+
+#include <spdlog/spdlog.h>
+
+#include <array>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "redis/call/errors.h"
+
+namespace cistern::redis {
+namespace {
+
+using TlsFiles = std::array<std::string, 3>;
+using TlsStamps = std::array<std::filesystem::file_time_type, 3>;
+
+absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsContext(const TlsSettings& settings) {
+  auto context = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
+  SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
+  context->set_verify_mode(asio::ssl::verify_peer);
+  // Otherwise OpenSSL would ask the terminal for the passphrase of an encrypted key.
+  context->set_password_callback([](auto, auto) { return std::string(); });
+  std::string_view file = settings.ca_file;
+  try {
+    if (settings.ca_file.empty()) {
+      context->set_default_verify_paths();
+    } else {
+      context->load_verify_file(settings.ca_file);
+    }
+    if (!settings.cert_file.empty()) {
+      file = settings.cert_file;
+      context->use_certificate_chain_file(settings.cert_file);
+      file = settings.key_file;
+      context->use_private_key_file(settings.key_file, asio::ssl::context::pem);
+    }
+  } catch (const std::system_error& error) {
+    return MakeError(Reason::kRedisUnreachable,
+                     fmt::format("cannot load {} for TLS: {}", file, error.code().message()));
+  }
+  return context;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSettings& settings) {
+  // Loading the system's authorities takes tens of milliseconds, too long to do at each connect.
+  struct Loaded {
+    TlsStamps stamps;
+    std::shared_ptr<asio::ssl::context> context;
+  };
+  static std::mutex mutex;
+  static std::map<TlsFiles, Loaded> by_files;
+
+  const TlsFiles files = {settings.ca_file, settings.cert_file, settings.key_file};
+  TlsStamps stamps;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    std::error_code unreadable;
+    stamps[i] = std::filesystem::last_write_time(files[i], unreadable);
+  }
+
+  const std::lock_guard lock(mutex);
+  Loaded& loaded = by_files[files];
+  if (loaded.context && loaded.stamps == stamps) return loaded.context;
+  auto fresh = LoadTlsContext(settings);
+  if (fresh.ok()) {
+    loaded = {stamps, *std::move(fresh)};
+  } else if (loaded.context) {
+    spdlog::warn("{}; keeping the previous certificates", MessageOf(fresh.status()));
+  } else {
+    return fresh;
+  }
+  return loaded.context;
+}
+
+}  // namespace cistern::redis

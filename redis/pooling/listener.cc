@@ -1,0 +1,123 @@
+#include "redis/pooling/listener.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "redis/call/duration_text.h"
+#include "redis/call/errors.h"
+#include "redis/protocol/server_error.h"
+
+namespace cistern::redis {
+namespace {
+
+constexpr Duration kShortestPause = std::chrono::milliseconds(20);
+constexpr Duration kLongestPause = std::chrono::seconds(1);
+constexpr Duration kLongestBeat = std::chrono::milliseconds(500);
+constexpr Duration kSilenceWithoutTimeout = std::chrono::seconds(10);
+
+// Even a refusal of PING shows that the server is there.
+bool AnswersPing(const Reply& reply) {
+  if (reply.is_array()) return reply.items.size() == 2 && reply.items[0].text == "pong";
+  if (!reply.is_error()) return reply.text == "PONG";
+  const std::string_view word = FirstWord(reply.text);
+  return word == "MISCONF" || word == "MASTERDOWN" || word == "LOADING" ||
+         reply.text.find("'ping'") != std::string::npos;
+}
+
+// Pings a quiet connection, and closes it if nothing follows. On its loop.
+void Beat(const std::weak_ptr<Connection>& target, TimePoint pinged_at) {
+  const auto connection = target.lock();
+  if (!connection || connection->closed()) return;
+  const Duration timeout = connection->command_timeout();
+  const Duration patience = timeout < Duration::zero() ? kSilenceWithoutTimeout : timeout;
+  const Duration period = std::min(patience / 4, kLongestBeat);
+  const TimePoint now = Now();
+  if (connection->last_progress() >= pinged_at) {
+    if (now - connection->last_progress() >= period / 2) {
+      pinged_at = now;
+      connection->Push({"PING"});
+    }
+  } else if (now - pinged_at >= patience) {
+    return connection->Close(MakeError(
+        Reason::kTimeout, fmt::format("no answer to the heartbeat within {}", ToText(patience))));
+  }
+  connection->loop().PostAfter(period, [target, pinged_at] { Beat(target, pinged_at); });
+}
+
+}  // namespace
+
+Listener::~Listener() {
+  if (connection_) connection_->Close(MakeError(Reason::kLeaseRevoked, "no longer needed"));
+}
+
+void Listener::Start(std::weak_ptr<Delegate> delegate) {
+  delegate_ = std::move(delegate);
+  loop_.PostAfter(Duration::zero(), weak_from_this(), &Listener::Connect);
+}
+
+std::shared_ptr<Connection> Listener::Current() {
+  const std::lock_guard lock(mutex_);
+  // Not a copy of connection_, which would keep its lease.
+  return connection_ ? connection_->shared_from_this() : nullptr;
+}
+
+void Listener::Send(Words command) {
+  if (const auto connection = Current()) {
+    connection->loop().Post(
+        [connection, command = std::move(command)] { connection->Push(command); });
+  }
+}
+
+void Listener::Drop(absl::Status cause) {
+  if (const auto connection = Current()) connection->Close(std::move(cause));
+}
+
+void Listener::Connect() {
+  source_([weak = weak_from_this(), &own_loop = loop_](auto connection) {
+    Loop& loop = connection.ok() ? (*connection)->loop() : own_loop;
+    loop.Post([weak, connection = std::move(connection)] {
+      if (const auto self = weak.lock()) {
+        connection.ok() ? self->Attach(*connection) : self->OnLost(connection.status());
+      } else if (connection.ok()) {
+        (*connection)->Close(MakeError(Reason::kLeaseRevoked, "no longer needed"));
+      }
+    });
+  });
+}
+
+void Listener::Attach(const std::shared_ptr<Connection>& connection) {
+  {
+    const std::lock_guard lock(mutex_);
+    connection_ = connection;
+    attached_at_ = Now();
+  }
+  connection->Listen([weak = weak_from_this()](absl::StatusOr<Reply> message) {
+    if (const auto self = weak.lock()) self->OnPush(std::move(message));
+  });
+  Beat(connection->weak_from_this(), TimePoint());
+  if (const auto delegate = delegate_.lock()) delegate->OnConnected(connection->facts.client_id);
+  connection->TellHolderOnClose([weak = weak_from_this()](const absl::Status& cause) {
+    if (const auto self = weak.lock()) self->OnLost(cause);
+  });
+}
+
+void Listener::OnPush(absl::StatusOr<Reply> message) {
+  if (message.ok() && AnswersPing(*message)) return;
+  if (const auto delegate = delegate_.lock()) delegate->OnMessage(std::move(message));
+}
+
+void Listener::OnLost(const absl::Status& cause) {
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Connection> lost = std::move(connection_);
+  const bool lasted = lost && Now() - attached_at_ > kLongestPause;
+  pause_ = lasted ? Duration::zero() : std::clamp(pause_ * 2, kShortestPause, kLongestPause);
+  const Duration pause = pause_;
+  lock.unlock();
+  lost.reset();
+  if (const auto delegate = delegate_.lock()) delegate->OnLost(cause);
+  loop_.PostAfter(pause, weak_from_this(), &Listener::Connect);
+}
+
+}  // namespace cistern::redis

@@ -1,0 +1,102 @@
+#include "redis/pooling/node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "redis/pooling/pipeline.h"
+#include "redis/pooling/session.h"
+
+namespace cistern::redis {
+namespace {
+
+constexpr std::size_t kSparePipelines = 2;
+constexpr Duration kAvoidFor = std::chrono::seconds(2);
+constexpr Duration kBetweenReconnects = std::chrono::milliseconds(250);
+
+pool::KeyTraits TraitsOf(Lane lane, const Profile& profile) {
+  const pool::MinIdle min_idle = lane == Lane::kShared      ? pool::MinIdle::kFromStart
+                                 : lane == Lane::kExclusive ? pool::MinIdle::kFromFirstUse
+                                                            : pool::MinIdle::kNever;
+  return {.group = profile.pool_group,
+          .min_idle = min_idle,
+          .reclaims_abandoned = lane == Lane::kExclusive,
+          .ages = lane != Lane::kListener};
+}
+
+}  // namespace
+
+Node::Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Address& address)
+    : runtime_(runtime), endpoint_(std::make_shared<Endpoint>(std::move(profile), address)) {
+  for (std::size_t i = 0; i < runtime.loop_count() + kSparePipelines; ++i) {
+    pipelines_.push_back(std::make_shared<Pipeline>(runtime, key(Lane::kShared)));
+  }
+  Retune();
+  for (const Lane lane : kLanes)
+    runtime.pool().AddKey(key(lane), TraitsOf(lane, *endpoint_->profile));
+}
+
+void Node::Retune() {
+  const auto tuning = endpoint_->profile->tuning.Get();
+  endpoint_->link->command_timeout = tuning->command_timeout;
+  const int limit = tuning->pool.max_total_per_key;
+  usable_pipelines_ =
+      limit < 0 ? pipelines_.size() : std::clamp<std::size_t>(limit, 1, pipelines_.size());
+}
+
+Pipeline& Node::ChoosePipeline() {
+  const std::size_t usable = usable_pipelines_;
+  const std::size_t regular = std::min(usable, runtime_.loop_count());
+  Pipeline& own = *pipelines_[ThreadNumber() % regular];
+  if (!own.backed_up()) return own;
+  for (std::size_t i = 0; i < usable; ++i) {
+    if (!pipelines_[i]->backed_up()) return *pipelines_[i];
+  }
+  return own;
+}
+
+void Node::Submit(Exchange exchange) {
+  if (!exchange.batch->block) return ChoosePipeline().Submit(std::move(exchange));
+  const std::shared_ptr<CallContext> call = exchange.batch->call;
+  Session::Open(shared_from_this(), call, [exchange = std::move(exchange)](auto session) mutable {
+    if (!session.ok()) return exchange.Fail(session.status(), Command::Progress::kNoConnection);
+    (*session)->Run(std::move(exchange));
+  });
+}
+
+void Node::BorrowListener(ConnectionCallback done) {
+  runtime_.pool().Borrow(
+      key(Lane::kListener), [&runtime = runtime_, done = std::move(done)](auto lease) mutable {
+        if (!lease.ok()) return done(runtime.ExplainBorrowFailure(lease.status()));
+        // It is subscribed to something by the time it is given up, so it never goes back.
+        const std::shared_ptr<Lease> held(new Lease(*std::move(lease)), [](Lease* ending) {
+          std::move(*ending).Invalidate();
+          delete ending;
+        });
+        done(std::shared_ptr<Connection>(held, &**held));
+      });
+}
+
+void Node::Reconnect() {
+  const TimePoint now = Now();
+  TimePoint last = reconnected_at_;
+  if (now - last < kBetweenReconnects || !reconnected_at_.compare_exchange_strong(last, now))
+    return;
+  runtime_.pool().Clear(key(Lane::kShared));
+  runtime_.pool().Clear(key(Lane::kExclusive));
+  // A listener would never come free.
+  runtime_.pool().Revoke(key(Lane::kListener));
+}
+
+void Node::Sever() {
+  for (const Lane lane : kLanes) runtime_.pool().Revoke(key(lane));
+}
+
+void Node::Close() {
+  if (closed_.exchange(true)) return;
+  runtime_.pool().Revoke(key(Lane::kListener));
+  for (const Lane lane : kLanes) runtime_.pool().RemoveKey(key(lane));
+}
+
+void Node::Avoid() { avoided_until_ = Now() + kAvoidFor; }
+
+}  // namespace cistern::redis

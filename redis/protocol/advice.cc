@@ -1,0 +1,66 @@
+#include "redis/protocol/advice.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <array>
+
+#include "redis/call/errors.h"
+
+namespace cistern::redis {
+namespace {
+
+struct AdviceRow {
+  std::string_view symptom;
+  std::string_view advice;
+};
+
+// The first row whose symptom is in the cause applies.
+constexpr auto kAdvice = std::to_array<AdviceRow>({
+    {"Too many open files",
+     "Cistern has run out of file descriptors: raise its limit, or lower max_total"},
+    {"cannot resolve", "the host is unknown: check its name in the URL, and this machine's DNS"},
+    {"Connection refused", "nothing listens there: check the port, and that Redis is running"},
+    {"No such file", "check the path, and that it is mounted here"},
+    {"certificate verify failed", "check tls.ca_file, and tls.server_name or the host in the URL"},
+    {"certificate required",
+     "Redis wants a client certificate: set tls.cert_file and tls.key_file"},
+    {"TLS handshake", "check that this port speaks TLS; if it does not, use redis:// in the URL"},
+    {"does not speak the Redis protocol",
+     "this is not Redis: check the port, and use rediss:// if it speaks TLS"},
+    {"no answer", "check for a firewall that drops packets, and that Redis is not frozen"},
+    {"NOAUTH", "the password is missing: put it in the URL or in password_file"},
+    {"WRONGPASS", "the password is wrong, or the user is unknown or disabled"},
+    {"without any password configured",
+     "the password is not needed: remove it, or set requirepass in Redis"},
+    {"'ping'", "the ACL denies PING, which validation needs: add +ping to the user"},
+    {"'select'", "the ACL denies SELECT: add +select to the user, or use database 0"},
+    {"DB index is out of range",
+     "that database does not exist: use a lower number, or raise `databases` in Redis"},
+    {"max number of clients", "Redis is at maxclients: raise it, or close idle clients"},
+    {"DENIED", "Redis is in protected mode: give it a password, or turn protected-mode off"},
+    {"LOADING", "Redis is loading its data: wait for it to finish"},
+    {"BUSY", "a script is keeping Redis busy: wait, or end it with SCRIPT KILL"},
+    {"READONLY", "this is a read-only replica: point the cache at the primary, or use `sentinel`"},
+    {"MASTERDOWN", "this replica has lost its primary: repair the link, or use the primary"},
+    {"MISCONF", "Redis's last snapshot failed and it refuses writes: check its disk and its log"},
+    {"OOM", "Redis is full: raise maxmemory, or set a maxmemory-policy such as allkeys-lru"},
+    {"during the handshake", "if this port speaks TLS, use rediss:// in the URL"},
+});
+
+}  // namespace
+
+std::string_view AdviceFor(std::string_view cause) {
+  for (const AdviceRow& row : kAdvice) {
+    if (cause.find(row.symptom) != std::string_view::npos) return row.advice;
+  }
+  return {};
+}
+
+absl::Status WithAdvice(const absl::Status& failure) {
+  const std::string_view advice = AdviceFor(MessageOf(failure));
+  if (advice.empty()) return failure;
+  return MakeError(ReasonOf(failure), fmt::format("{} ({})", MessageOf(failure), advice),
+                   RedisWordOf(failure));
+}
+
+}  // namespace cistern::redis

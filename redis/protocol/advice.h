@@ -1,0 +1,19 @@
+#ifndef CISTERN_REDIS_PROTOCOL_ADVICE_H_
+#define CISTERN_REDIS_PROTOCOL_ADVICE_H_
+
+#include <string_view>
+
+#include "absl/status/status.h"
+
+namespace cistern::redis {
+
+// What an operator can do about a failure whose message is `cause`; empty if nothing is known.
+// Diagnose, a failed connect and a failed validation all use these words.
+std::string_view AdviceFor(std::string_view cause);
+
+// `failure`, with its advice after its message.
+absl::Status WithAdvice(const absl::Status& failure);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_PROTOCOL_ADVICE_H_

@@ -1,0 +1,111 @@
+#include "redis/protocol/reply_parser.h"
+
+#include <hiredis/hiredis.h>
+#include <spdlog/fmt/fmt.h>
+
+#include <new>
+#include <utility>
+
+#include "redis/call/errors.h"
+
+namespace cistern::redis {
+namespace {
+
+// hiredis keeps its buffer until it is next fed, which on an idle connection may be never.
+constexpr std::size_t kLargestKeptBuffer = std::size_t{64} << 10;
+
+Reply* Place(const redisReadTask* task, Reply::Type type) {
+  Reply* reply = task->parent == nullptr
+                     ? static_cast<Reply*>(task->privdata)
+                     : &static_cast<Reply*>(task->parent->obj)->items[task->idx];
+  reply->type = type;
+  return reply;
+}
+
+// Builds a Reply in place, with no redisReply tree. The table's layout and the type of an array's
+// length differ between versions of hiredis.
+redisReplyObjectFunctions MakeBuilder() {
+  redisReplyObjectFunctions builder{};
+  builder.createString = [](const redisReadTask* task, char* text, std::size_t size) -> void* {
+    Reply* reply = Place(task, task->type == REDIS_REPLY_STRING  ? Reply::Type::kBulk
+                               : task->type == REDIS_REPLY_ERROR ? Reply::Type::kError
+                                                                 : Reply::Type::kStatus);
+    reply->text = std::string(text, size);
+    return reply;
+  };
+  builder.createArray = [](const redisReadTask* task, auto length) -> void* {
+    Reply* reply = Place(task, Reply::Type::kArray);
+    reply->items.resize(length);
+    return reply;
+  };
+  builder.createInteger = [](const redisReadTask* task, long long value) -> void* {
+    Reply* reply = Place(task, Reply::Type::kInteger);
+    reply->integer = value;
+    return reply;
+  };
+  builder.createNil = [](const redisReadTask* task) -> void* {
+    return Place(task, Reply::Type::kNil);
+  };
+  builder.freeObject = [](void* /*reply*/) {};
+  return builder;
+}
+
+}  // namespace
+
+ReplyParser::ReplyParser() : reader_(nullptr, redisReaderFree) { ResetReader(); }
+
+void ReplyParser::ResetReader() {
+  static redisReplyObjectFunctions builder = MakeBuilder();
+  reader_.reset(redisReaderCreateWithFunctions(&builder));
+  if (!reader_) throw std::bad_alloc();
+  reader_->privdata = &reply_;
+}
+
+absl::Status ReplyParser::Feed(std::string_view input, Sink& sink) {
+  while (!input.empty()) {
+    const absl::StatusOr<std::size_t> size = guard_.Scan(input);
+    if (!size.ok()) return size.status();
+    if (skipped_.ok()) Keep(input.substr(0, *size), sink);
+    input.remove_prefix(*size);
+    if (!guard_.measure().complete) break;
+    if (absl::Status status = Finish(sink); !status.ok()) return status;
+  }
+  return absl::OkStatus();
+}
+
+void ReplyParser::Keep(std::string_view bytes, Sink& sink) {
+  const ReplyGuard::Measure& measure = guard_.measure();
+  if (measure.too_deep) {
+    skipped_ = MakeError(Reason::kTooLarge,
+                         fmt::format("the command ran, but its reply nests more than {} arrays",
+                                     ReplyGuard::kMaxDepth));
+  } else {
+    skipped_ = sink.Admit(measure.bytes - admitted_.bytes, measure.elements - admitted_.elements);
+    admitted_ = measure;
+  }
+  if (skipped_.ok()) {
+    redisReaderFeed(reader_.get(), bytes.data(), bytes.size());  // A failure shows in Finish().
+  } else {
+    ResetReader();
+  }
+}
+
+absl::Status ReplyParser::Finish(Sink& sink) {
+  if (skipped_.ok()) {
+    void* built = nullptr;
+    if (redisReaderGetReply(reader_.get(), &built) != REDIS_OK || built == nullptr ||
+        reader_->pos != reader_->len) {
+      return MakeError(Reason::kRedisUnreachable,
+                       "the server does not speak the Redis protocol: it sent a malformed reply");
+    }
+    if (admitted_.bytes + admitted_.elements > kLargestKeptBuffer) ResetReader();
+  }
+  sink.OnReply(skipped_, reply_);
+  reply_ = {};
+  skipped_ = absl::OkStatus();
+  admitted_ = {};
+  guard_.Reset();
+  return absl::OkStatus();
+}
+
+}  // namespace cistern::redis

@@ -1,0 +1,177 @@
+#include "redis/routing/router.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "redis/call/errors.h"
+
+namespace cistern::redis {
+namespace {
+
+constexpr Duration kBetweenDiscoveries = std::chrono::milliseconds(100);
+constexpr Duration kAfterFailedDiscovery = std::chrono::milliseconds(500);
+// A node that is importing its first slot is known only from ASK.
+constexpr Duration kKeepRedirectTarget = std::chrono::seconds(2);
+constexpr std::size_t kMaxNodes = 2048;
+
+}  // namespace
+
+std::shared_ptr<Router> Router::Start(Runtime& runtime, std::shared_ptr<const Profile> profile) {
+  auto router = std::make_shared<Router>(runtime, std::move(profile));
+  if (!router->discovery_) {
+    router->Adopt({{{.primary = router->profile_->deployment.address}}});
+    return router;
+  }
+  router->discovery_->Watch([weak = std::weak_ptr(router)] {
+    if (const auto alive = weak.lock()) alive->Refresh();
+  });
+  router->Refresh();
+  return router;
+}
+
+Router::Router(Runtime& runtime, std::shared_ptr<const Profile> profile)
+    : runtime_(runtime),
+      profile_(std::move(profile)),
+      discovery_(MakeDiscovery(runtime, profile_)),
+      topology_(std::make_shared<const Topology>()) {}
+
+void Router::Await(absl::AnyInvocable<void(TopologyPtr)> done) {
+  std::unique_lock lock(mutex_);
+  if (!settled_) return awaiting_.push_back(std::move(done));
+  lock.unlock();
+  done(Current());
+}
+
+void Router::Observe(Observer observer) {
+  runtime_.main_loop().Post([self = shared_from_this(), observer = std::move(observer)]() mutable {
+    if (observer(self->Current())) self->observers_.push_back(std::move(observer));
+  });
+}
+
+void Router::Refresh() {
+  if (!discovery_ || refresh_wanted_ || refresh_wanted_.exchange(true)) return;
+  runtime_.main_loop().PostAfter(Duration::zero(), weak_from_this(), &Router::Discover);
+}
+
+void Router::Discover() {
+  if (discovering_ || !refresh_wanted_) return;
+  if (const Duration wait = discovered_at_ + kBetweenDiscoveries - Now(); wait > Duration::zero()) {
+    return runtime_.main_loop().PostAfter(wait, weak_from_this(), &Router::Discover);
+  }
+  refresh_wanted_ = false;
+  discovering_ = true;
+  discovered_at_ = Now();
+  discovery_->Discover([weak = weak_from_this(), &loop = runtime_.main_loop()](auto layout) {
+    loop.Post([weak, layout = std::move(layout)]() mutable {
+      if (const auto self = weak.lock()) self->OnDiscovered(std::move(layout));
+    });
+  });
+}
+
+void Router::OnDiscovered(absl::StatusOr<Layout> layout) {
+  discovering_ = false;
+  if (!layout.ok()) {
+    const absl::Status error = Annotate(layout.status(), "cache " + profile_->cache);
+    if (!runtime_.closed()) spdlog::warn("{}", MessageOf(error));
+    // A known layout stands: its nodes may well be serving.
+    if (layout_.shards.empty()) Publish(std::make_shared<const Topology>(Topology{.error = error}));
+  } else if (*layout != layout_) {
+    spdlog::info("cache {}: the topology is now {} shard(s), the first with primary {}",
+                 profile_->cache, layout->shards.size(), layout->shards.front().primary.ToString());
+    Adopt(*layout);
+  }
+  DropNodesThatLeft();
+  if (runtime_.closed()) return;
+
+  runtime_.main_loop().PostAfter(layout.ok() ? discovery_->interval() : kAfterFailedDiscovery,
+                                 [weak = weak_from_this(), last = ++discoveries_] {
+                                   const auto self = weak.lock();
+                                   if (self && self->discoveries_ == last) self->Refresh();
+                                 });
+  Discover();
+}
+
+void Router::Adopt(const Layout& layout) {
+  auto topology = std::make_shared<Topology>();
+  if (is_cluster()) topology->shard_of_slot.assign(kSlotCount, Topology::kUnserved);
+  for (const Layout::Shard& found : layout.shards) {
+    for (const auto& [first, last] : found.slots) {
+      std::fill_n(&topology->shard_of_slot[first], last - first + 1, topology->shards.size());
+    }
+    Topology::Shard& shard = topology->shards.emplace_back();
+    shard.primary = FindOrAdd(found.primary);
+    if (profile_->deployment.read_from != ReadFrom::kPreferReplica) continue;
+    for (const Address& replica : found.replicas) shard.replicas.push_back(FindOrAdd(replica));
+  }
+
+  const TopologyPtr previous = Current();
+  layout_ = layout;
+  Publish(topology);
+  // After a Sentinel failover the old primary goes on taking writes, which will be lost.
+  if (!is_cluster() && !previous->shards.empty() &&
+      previous->shards.front().primary != topology->shards.front().primary) {
+    previous->shards.front().primary->Sever();
+  }
+}
+
+void Router::Publish(const TopologyPtr& topology) {
+  topology_.Set(topology);
+  std::erase_if(observers_, [&](Observer& observer) { return !observer(topology); });
+  std::unique_lock lock(mutex_);
+  settled_ = true;
+  auto awaiting = std::exchange(awaiting_, {});
+  lock.unlock();
+  for (auto& done : awaiting) done(topology);
+}
+
+void Router::DropNodesThatLeft() {
+  std::vector<std::shared_ptr<Node>> staying = Current()->Nodes();
+  std::ranges::sort(staying);
+  std::vector<std::shared_ptr<Node>> leaving;
+  std::unique_lock lock(mutex_);
+  std::erase_if(nodes_, [&, now = Now()](const auto& entry) {
+    const Known& known = entry.second;
+    if (std::ranges::binary_search(staying, known.node)) return false;
+    if (now - known.redirected_at < kKeepRedirectTarget) return false;
+    leaving.push_back(known.node);
+    return true;
+  });
+  lock.unlock();
+  for (const auto& node : leaving) node->Close();
+}
+
+std::shared_ptr<Node> Router::FindOrAdd(const Address& address) {
+  std::unique_lock lock(mutex_);
+  if (const auto found = nodes_.find(address); found != nodes_.end()) return found->second.node;
+  lock.unlock();
+  // A node is made, and a loser of this race destroyed, outside the lock: both call the pool.
+  const auto made = std::make_shared<Node>(runtime_, profile_, address);
+  const std::lock_guard again(mutex_);
+  return nodes_.try_emplace(address, Known{made}).first->second.node;
+}
+
+std::shared_ptr<Node> Router::NodeAt(const Address& address, bool may_add) {
+  std::unique_lock lock(mutex_);
+  if (!nodes_.contains(address)) {
+    if (!may_add || nodes_.size() >= kMaxNodes) return nullptr;
+    lock.unlock();
+    FindOrAdd(address);
+    lock.lock();
+  }
+  const auto found = nodes_.find(address);
+  if (found == nodes_.end()) return nullptr;
+  found->second.redirected_at = Now();
+  return found->second.node;
+}
+
+std::vector<std::shared_ptr<Node>> Router::Nodes() const {
+  std::vector<std::shared_ptr<Node>> nodes;
+  const std::lock_guard lock(mutex_);
+  nodes.reserve(nodes_.size());
+  for (const auto& [address, known] : nodes_) nodes.push_back(known.node);
+  return nodes;
+}
+
+}  // namespace cistern::redis

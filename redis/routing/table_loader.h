@@ -1,0 +1,40 @@
+#ifndef CISTERN_REDIS_ROUTING_TABLE_LOADER_H_
+#define CISTERN_REDIS_ROUTING_TABLE_LOADER_H_
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "redis/call/published.h"
+#include "redis/commands/command_table.h"
+#include "redis/routing/router.h"
+
+namespace cistern::redis {
+
+// Fetches one cache's command table when it is first needed, once for all who wait. Thread-safe.
+class TableLoader : public std::enable_shared_from_this<TableLoader> {
+ public:
+  using TablePtr = std::shared_ptr<const CommandTable>;
+  using Callback = absl::AnyInvocable<void(absl::StatusOr<TablePtr>)>;
+
+  explicit TableLoader(std::shared_ptr<Router> router) : router_(std::move(router)) {}
+
+  // With `suspect`, fetches it again unless it is fresh: a module may have been loaded since.
+  void Get(bool suspect, Callback done);
+
+ private:
+  void Fetch(std::size_t shard);
+  void Finish(absl::StatusOr<TablePtr> table);
+
+  const std::shared_ptr<Router> router_;
+  Published<CommandTable> table_;
+  std::mutex mutex_;  // Guards the rest.
+  TimePoint fetched_at_{};
+  std::vector<Callback> waiting_;
+};
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_ROUTING_TABLE_LOADER_H_

@@ -1,0 +1,78 @@
+#include "redis/routing/verdict.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "redis/call/errors.h"
+#include "redis/io/exchange.h"
+#include "redis/protocol/advice.h"
+
+namespace cistern::redis {
+namespace {
+
+using Retry = Verdict::Retry;
+
+Verdict JudgeUnanswered(const Command& command) {
+  const Reason reason = ReasonOf(command.status);
+  const bool sent = command.progress == Command::Progress::kSent;
+  Verdict verdict{.failure = FailureOfUnanswered(command)};
+  if (reason == Reason::kShuttingDown || reason == Reason::kPoolExhausted ||
+      reason == Reason::kPoolSuspended) {
+    return verdict;
+  }
+  verdict.doubts_topology = true;
+  if (sent && command.nature != Nature::kRead) return verdict;
+  if (reason == Reason::kLeaseRevoked) {
+    verdict.failure = MakeError(Reason::kRedisUnreachable, MessageOf(command.status));
+  }
+  const bool stalled =
+      command.progress == Command::Progress::kNoConnection || (sent && reason == Reason::kTimeout);
+  verdict.retry = stalled ? Retry::kElsewhere : Retry::kLater;
+  return verdict;
+}
+
+Verdict JudgeRedirect(const Command& command, std::optional<Slot> slot) {
+  const std::string_view error = command.reply.text;
+  std::optional<Redirect> redirect = ParseRedirect(error);
+  // A script can return any error, but Redis checks the slot of its keys before it starts.
+  if (command.nature == Nature::kScript &&
+      (!redirect || command.key_count == 0 || redirect->slot != slot)) {
+    return {.failure = FromInnerError(error)};
+  }
+  if (!slot) {
+    return {.failure = MakeError(Reason::kRedisError,
+                                 "this is a node of a Redis Cluster: list it under the cache's "
+                                 "cluster.nodes")};
+  }
+  return {.failure = MakeError(Reason::kRedisNotReady,
+                               fmt::format("slot {} is changing owner, and the nodes do not yet "
+                                           "agree on the new one",
+                                           redirect ? redirect->slot : *slot)),
+          .retry = redirect ? Retry::kRedirected : Retry::kLater,
+          .redirect = redirect,
+          .doubts_topology = !redirect || !redirect->ask};
+}
+
+}  // namespace
+
+Verdict Judge(const Command& command, std::optional<Slot> slot) {
+  if (command.progress != Command::Progress::kAnswered) return JudgeUnanswered(command);
+  if (!command.status.ok()) return {.failure = command.status};
+
+  const std::string_view error = command.reply.text;
+  const std::string_view word = FirstWord(error);
+  if (word == "MOVED" || word == "ASK") return JudgeRedirect(command, slot);
+  Verdict verdict{.doubts_topology = word == "READONLY" || word == "CLUSTERDOWN" ||
+                                     word == "UNBLOCKED" || word == "MASTERDOWN",
+                  .node_is_read_only = word == "READONLY"};
+  if (command.nature == Nature::kScript) {
+    verdict.failure = FromInnerError(error);
+    return verdict;
+  }
+  verdict.failure = FromServerError(error);
+  if (ReasonOf(verdict.failure) == Reason::kRedisNotReady) verdict.retry = Retry::kLater;
+  if (ReasonOf(verdict.failure) != Reason::kRedisError)
+    verdict.failure = WithAdvice(verdict.failure);
+  return verdict;
+}
+
+}  // namespace cistern::redis

@@ -1,0 +1,96 @@
+#include "redis/runtime.h"
+
+#include <utility>
+
+#include "redis/call/errors.h"
+#include "redis/io/alarm.h"
+#include "redis/pooling/connection_factory.h"
+
+namespace cistern::redis {
+namespace {
+
+absl::Status ShuttingDown() { return MakeError(Reason::kShuttingDown, "Cistern is shutting down"); }
+
+class LoopClock final : public pool::Clock {
+ public:
+  explicit LoopClock(Runtime& runtime) : runtime_(runtime), alarm_(runtime.main_loop()) {}
+
+  TimePoint Now() const override { return cistern::Now(); }
+
+  void WakeAt(TimePoint when) override {
+    wanted_ = when;
+    runtime_.main_loop().Post([this] { alarm_.Set(wanted_, [this] { runtime_.pool().Tick(); }); });
+  }
+
+ private:
+  Runtime& runtime_;
+  Alarm alarm_;
+  std::atomic<TimePoint> wanted_ = kNever;  // Posts from different threads may pass each other.
+};
+
+}  // namespace
+
+Runtime::Runtime(int loop_count, const pool::Options& options, std::unique_ptr<Resolver> resolver)
+    : resolver_(std::move(resolver)) {
+  for (int i = 0; i < loop_count; ++i) loops_.push_back(std::make_unique<Loop>());
+  clock_ = std::make_unique<LoopClock>(*this);
+  factory_ = std::make_unique<ConnectionFactory>(*this);
+  pool_ = std::make_unique<ConnectionPool>(factory_.get(), clock_.get(), options);
+}
+
+Runtime::~Runtime() {
+  Close();
+  for (const auto& loop : loops_) loop->Stop();
+  resolver_.reset();
+  // Dropping a task may end a lease, which posts another.
+  constexpr int kRounds = 3;
+  for (int round = 0; round < kRounds; ++round) {
+    for (const auto& loop : loops_) loop->DropTasks();
+  }
+  pool_.reset();
+  for (const auto& loop : loops_) loop->DropTasks();
+}
+
+void Runtime::Close() {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  const auto connections = std::exchange(connections_, {});
+  lock.unlock();
+  for (const auto& weak : connections) {
+    if (const auto connection = weak.lock()) connection->Close(ShuttingDown());
+  }
+  pool_->Close();
+}
+
+void Runtime::Track(const std::shared_ptr<Connection>& connection) {
+  std::unique_lock lock(mutex_);
+  if (closed_) {
+    lock.unlock();
+    return connection->Close(ShuttingDown());
+  }
+  if (connections_.size() == connections_.capacity()) {
+    std::erase_if(connections_, [](const auto& weak) { return weak.expired(); });
+  }
+  connections_.push_back(connection);
+}
+
+absl::Status Runtime::ExplainBorrowFailure(const absl::Status& status) const {
+  const std::optional<pool::Failure> failure = pool::FailureOf(status);
+  if (!failure) return status;
+  switch (*failure) {
+    case pool::Failure::kExhausted:
+    case pool::Failure::kTooManyWaiters:
+      return MakeError(Reason::kPoolExhausted, MessageOf(status));
+    case pool::Failure::kSuspended:
+      return MakeError(Reason::kPoolSuspended, MessageOf(status));
+    case pool::Failure::kClosed:
+      return closed_ ? ShuttingDown()
+                     : MakeError(Reason::kRedisNotReady, "the node is no longer part of the cache");
+    case pool::Failure::kCancelled:
+    case pool::Failure::kDeadline:
+      break;
+  }
+  return MakeError(Reason::kTimeout, MessageOf(status));
+}
+
+}  // namespace cistern::redis
