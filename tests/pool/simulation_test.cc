@@ -128,13 +128,14 @@ class Simulation {
     const auto done = [this, key, number](absl::StatusOr<Lease<Widget>> lease) {
       EXPECT_EQ(waiting_.erase(number), 1) << "answered twice";
       if (!lease.ok()) return;
+      const ObjectId id = lease->id();
       last_served_[key] = std::max(last_served_[key], number);
       EXPECT_EQ((*lease)->key, key);
       EXPECT_FALSE((*lease)->broken);
-      EXPECT_FALSE(leases_.contains(lease->id())) << "lent twice";
-      EXPECT_FALSE(cleared_.contains(lease->id())) << "lent after a clear";
+      EXPECT_FALSE(leases_.contains(id)) << "lent twice";
+      EXPECT_FALSE(cleared_.contains(id)) << "lent after a clear";
       if (OneIn(10)) Borrow(key);
-      if (!OneIn(4)) leases_.emplace(lease->id(), *std::move(lease));
+      if (!OneIn(4)) leases_.emplace(id, *std::move(lease));
     };
     const BorrowTicket ticket = pool_.Borrow(key, done, deadline);
     if (waiting_.contains(number)) waiting_[number].ticket = ticket;
