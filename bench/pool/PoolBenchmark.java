@@ -12,8 +12,10 @@ import org.apache.commons.pool2.impl.GenericKeyedObjectPool;
  * commons-pool2, as pool_benchmark_main.cc measures them on KeyedPool.
  */
 public final class PoolBenchmark extends BaseKeyedPooledObjectFactory<Integer, Object> {
-  private static final int BORROWS_PER_ROUND = 500_000;
-  private static final int WARM_UP_ROUNDS = 5;
+  // Rounds are bounded by time, because each return visits every key.
+  private static final long ROUND_NANOS = 200_000_000;
+  private static final int BORROWS_PER_BATCH = 500;
+  private static final int WARM_UP_ROUNDS = 10;
   private static final int ROUNDS = 7;
 
   @Override
@@ -30,17 +32,22 @@ public final class PoolBenchmark extends BaseKeyedPooledObjectFactory<Integer, O
       throws Exception {
     ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     long start = threads.getCurrentThreadCpuTime();
-    for (int i = 0, next = 0; i < BORROWS_PER_ROUND; i++) {
-      pool.returnObject(keys[next], pool.borrowObject(keys[next]));
-      if (++next == keys.length) next = 0;
+    long borrows = 0;
+    int next = 0;
+    for (long end = System.nanoTime() + ROUND_NANOS; System.nanoTime() < end; ) {
+      for (int i = 0; i < BORROWS_PER_BATCH; i++, borrows++) {
+        pool.returnObject(keys[next], pool.borrowObject(keys[next]));
+        if (++next == keys.length) next = 0;
+      }
     }
-    return (double) (threads.getCurrentThreadCpuTime() - start) / BORROWS_PER_ROUND;
+    return (double) (threads.getCurrentThreadCpuTime() - start) / borrows;
   }
 
   public static void main(String[] args) throws Exception {
     try (var pool = new GenericKeyedObjectPool<>(new PoolBenchmark())) {
       for (int key = 0; key < Integer.parseInt(args[0]); key++) pool.addObject(key);
-      Integer[] used = IntStream.range(0, Integer.parseInt(args[1])).boxed().toArray(Integer[]::new);
+      int usedCount = Integer.parseInt(args[1]);
+      Integer[] used = IntStream.range(0, usedCount).boxed().toArray(Integer[]::new);
       for (int i = 0; i < WARM_UP_ROUNDS; i++) round(pool, used);
       double[] times = new double[ROUNDS];
       for (int i = 0; i < ROUNDS; i++) times[i] = round(pool, used);
