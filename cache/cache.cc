@@ -5,6 +5,8 @@
 #include <array>
 #include <utility>
 
+#include "cache/subscribe/hub.h"
+
 namespace cistern::cache {
 namespace {
 
@@ -64,7 +66,20 @@ void Cache::Reconfigure(const Settings& settings, const Limits& limits,
   limits_ = limits;
 }
 
-void Cache::Retire() { client_.SetInService(false); }
+void Cache::Retire() {
+  client_.SetInService(false);
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Hub> hub = hub_.lock();
+  lock.unlock();
+  if (hub) hub->CloseIfRetired();
+}
+
+std::shared_ptr<Hub> Cache::ShareHub() {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Hub> hub = hub_.lock();
+  if (!hub) hub_ = hub = Hub::Start(client_.router(), budget_);
+  return hub;
+}
 
 GrantPtr Cache::GrantTo(const std::string& client, Access access) {
   const std::lock_guard lock(mutex_);

@@ -20,6 +20,7 @@
 namespace cistern::cache {
 
 class Cache;
+class Hub;
 
 // One client's way into one cache: made when the configuration is loaded, and given to each call,
 // which so keeps its cache and its settings through a reload. Immutable.
@@ -68,6 +69,9 @@ class Cache : public std::enable_shared_from_this<Cache> {
   // The one way by which calls reach Redis, other than a Borrow stream. As redis::Dispatch().
   void Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done);
 
+  // The hub of the Subscribe calls, which lives as long as any of them holds it.
+  std::shared_ptr<Hub> ShareHub();
+
   const std::string& name() const { return name_; }
   std::shared_ptr<const Settings> settings() const;
   redis::Client& client() { return client_; }
@@ -85,6 +89,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   std::shared_ptr<const Settings> settings_;
   Limits limits_;
   std::map<std::string, OperationCounters> counters_;  // By client.
+  std::weak_ptr<Hub> hub_;
 };
 
 }  // namespace cistern::cache

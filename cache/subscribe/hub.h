@@ -1,0 +1,54 @@
+#ifndef CISTERN_CACHE_SUBSCRIBE_HUB_H_
+#define CISTERN_CACHE_SUBSCRIBE_HUB_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cache/subscribe/switchboard.h"
+#include "redis/pooling/listener.h"
+#include "redis/routing/router.h"
+
+namespace cistern::cache {
+
+// Keeps a cache's switchboard connected to a primary, for as long as any subscriber holds the hub.
+// In a cluster any primary will do, since every node hears all that is published. Thread-safe.
+class Hub final : public redis::Listener::Delegate, public std::enable_shared_from_this<Hub> {
+ public:
+  static std::shared_ptr<Hub> Start(std::shared_ptr<redis::Router> router,
+                                    std::shared_ptr<ByteBudget> budget);
+  Hub(std::shared_ptr<redis::Router> router, std::shared_ptr<ByteBudget> budget);
+
+  // As those of Switchboard. Between the two, only the hub may touch `subscriber`.
+  void Add(Subscriber& subscriber);
+  void Remove(Subscriber& subscriber);
+  // As Mailbox::Take().
+  absl::StatusOr<std::vector<NoticePtr>> Take(Subscriber& subscriber, std::size_t max_bytes);
+
+  // Ends every stream if the cache has left service, so that callers come back to its successor.
+  void CloseIfRetired();
+
+ private:
+  void Borrow(const redis::Topology& topology, redis::ConnectionCallback done);
+  void OnTopology(const redis::Topology& topology);
+  void OnConnected(std::int64_t client_id) override;
+  void OnMessage(absl::StatusOr<redis::Reply> message) override;
+  void OnLost(const absl::Status& cause) override;
+
+  const std::shared_ptr<redis::Router> router_;
+  std::shared_ptr<redis::Listener> listener_;  // Constant after Start().
+
+  // Guards the rest. Held while sending, which keeps commands in the order of their bookkeeping.
+  std::mutex mutex_;
+  Switchboard switchboard_;
+  std::shared_ptr<redis::Node> node_;  // Where the connection is, or is being made.
+  std::size_t next_shard_ = 0;
+  std::size_t fruitless_tries_ = 0;  // Since Redis last said anything.
+  bool heard_ = false;               // On the present connection.
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_SUBSCRIBE_HUB_H_

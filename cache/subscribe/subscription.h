@@ -1,0 +1,46 @@
+#ifndef CISTERN_CACHE_SUBSCRIBE_SUBSCRIPTION_H_
+#define CISTERN_CACHE_SUBSCRIBE_SUBSCRIPTION_H_
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "cache/cache.h"
+#include "cache/subscribe/switchboard.h"
+#include "cistern/v1/cache.pb.h"
+
+namespace cistern::cache {
+
+class Hub;
+
+// One Subscribe call, which lasts until this is destroyed. Thread-safe.
+class Subscription {
+ public:
+  // The size to admit `request` by: each name takes far more to keep than to send.
+  static std::size_t Weigh(const v1::SubscribeRequest& request);
+
+  // `on_ready` runs on any thread, under a lock, when Take() has something new to give: it must
+  // only arrange for that call.
+  static absl::StatusOr<std::unique_ptr<Subscription>> Open(GrantPtr grant,
+                                                            const v1::SubscribeRequest& request,
+                                                            std::function<void()> on_ready);
+  Subscription(GrantPtr grant, Subscriber subscriber);
+  Subscription(const Subscription&) = delete;
+  Subscription& operator=(const Subscription&) = delete;
+  ~Subscription();
+
+  // The oldest responses, up to the first that passes `max_bytes`; or why the stream must end. The
+  // very first is `subscribed`. `on_ready` stays quiet until a call has left nothing behind.
+  absl::StatusOr<std::vector<NoticePtr>> Take(std::size_t max_bytes);
+
+ private:
+  const GrantPtr grant_;
+  const std::shared_ptr<Hub> hub_;
+  Subscriber subscriber_;
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_SUBSCRIBE_SUBSCRIPTION_H_
