@@ -19,6 +19,8 @@ constexpr int kPromptTries = 3;  // Redirects that are followed with no pause.
 constexpr Duration kFirstPause = std::chrono::milliseconds(2);
 constexpr Duration kLongestRetryPause = std::chrono::milliseconds(100);
 constexpr Duration kRetryWindowWithoutTimeout = std::chrono::seconds(2);
+constexpr Duration kRecentTopology = std::chrono::milliseconds(400);
+constexpr Duration kLongestTopologyWait = std::chrono::milliseconds(500);
 // Left before the deadline, so that the caller reads the cause and not a bare DEADLINE_EXCEEDED.
 constexpr Duration kTimeToAnswer = std::chrono::milliseconds(25);
 
@@ -184,6 +186,11 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     if (std::ranges::all_of(attempt_, [&](auto i) { return Succeeded(commands()[i]); })) {
       return NextWave();
     }
+    if (ShouldWaitForTopology()) {
+      router_->Refresh();
+      return router_->runtime().NextLoop().PostAfter(
+          kFirstPause, [self = shared_from_this()] { self->Review(); });
+    }
     const Router::TopologyPtr previous = std::exchange(topology_, router_->Current());
     const TimePoint now = Now();
     const Duration pause = std::min(kFirstPause * (1 << std::min(tries_, 8)), kLongestRetryPause);
@@ -232,6 +239,21 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
       self->topology_ = self->router_->Current();
       self->Send();
     });
+  }
+
+  // The first call to find a node gone may be the first news of a failover that is long over. While
+  // calls keep failing, discoveries keep the topology recent, and none waits.
+  bool ShouldWaitForTopology() {
+    const TimePoint now = Now();
+    first_failure_ = std::min(first_failure_, now);
+    return router_->UncheckedSince(first_failure_ - kRecentTopology) &&
+           now < first_failure_ + kLongestTopologyWait &&
+           !batch_->call->IsOver(now + kTimeToAnswer) &&
+           std::ranges::any_of(
+               attempt_,
+               [&](std::uint32_t index) {
+                 return commands()[index].progress == Command::Progress::kNoConnection;
+               });
   }
 
   bool HasTimeToPause(TimePoint now, Duration pause) {
@@ -320,6 +342,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   Exchange::Indices attempt_;
   std::atomic<std::size_t> outstanding_ = 0;
   int tries_ = 0;
+  TimePoint first_failure_ = kNever;
   TimePoint retry_until_ = kNever;
 };
 

@@ -82,6 +82,7 @@ void Router::OnDiscovered(absl::StatusOr<Layout> layout) {
                  profile_->cache, layout->shards.size(), layout->shards.front().primary.ToString());
     Adopt(*layout);
   }
+  checked_at_ = discovered_at_;
   DropNodesThatLeft();
   if (runtime_.closed()) return;
 

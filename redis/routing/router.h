@@ -35,6 +35,8 @@ class Router : public std::enable_shared_from_this<Router> {
 
   // Asks for a discovery soon. Cheap, and merged with other requests.
   void Refresh();
+  // Whether the topology may have changed before `time` without a discovery having looked.
+  bool UncheckedSince(TimePoint time) const { return discovery_ && checked_at_.load() < time; }
   // The node that a redirect names. One that the topology lacks is kept while redirects name it.
   // Null if it is unknown and `may_add` is false, or there are too many such nodes.
   std::shared_ptr<Node> NodeAt(const Address& address, bool may_add);
@@ -63,6 +65,7 @@ class Router : public std::enable_shared_from_this<Router> {
   const std::shared_ptr<Discovery> discovery_;
   Published<Topology> topology_;
   std::atomic<bool> refresh_wanted_ = false;
+  std::atomic<TimePoint> checked_at_{};  // When the last discovery to end had begun.
 
   // These belong to the main loop.
   Layout layout_;
