@@ -12,6 +12,8 @@ namespace cistern::test {
 namespace {
 
 constexpr int kClusterSlots = 16384;
+// Long enough that a busy machine causes no failover.
+constexpr std::chrono::seconds kCalmNodeTimeout{60};
 
 std::string NodeId(RedisServer& node) { return MustRun(node, {"CLUSTER", "MYID"}).text; }
 
@@ -66,7 +68,6 @@ RedisServer& RedisCluster::StartNode() {
   options.config += "cluster-enabled yes\ncluster-allow-replica-migration no\n";
   options.config += "cluster-replica-validity-factor 0\n";
   options.config += "cluster-port " + std::to_string(FreePort()) + "\n";
-  options.config += "cluster-node-timeout " + std::to_string(options_.node_timeout.count()) + "\n";
   if (options.tls != nullptr) options.config += "tls-cluster yes\n";
   return *nodes_.emplace_back(std::make_unique<RedisServer>(std::move(options)));
 }
@@ -101,12 +102,6 @@ std::vector<RedisServer*> RedisCluster::Running() const {
 
 void RedisCluster::Settle() const {
   const std::vector<RedisServer*> running = Running();
-  const auto set_node_timeout = [&](std::chrono::milliseconds timeout, const char* no_failover) {
-    for (RedisServer* server : running) {
-      MustRun(*server, {"CONFIG", "SET", "cluster-node-timeout", std::to_string(timeout.count()),
-                        "cluster-replica-no-failover", no_failover});
-    }
-  };
   const auto agreed = [&] {
     const auto map = SlotMapOf(*running[0]);
     std::set<std::int64_t> listed_replicas;
@@ -119,11 +114,20 @@ void RedisCluster::Settle() const {
                                      server->Info("master_link_status") == "up"));
     });
   };
-  if (agreed()) return;
   // Nodes gossip twice in each timeout.
-  set_node_timeout(std::min(options_.node_timeout, std::chrono::milliseconds(2000)), "yes");
+  Configure("cluster-replica-no-failover", "yes");
+  SetNodeTimeout(std::chrono::seconds(1));
   MustReach("the cluster to agree", agreed);
-  set_node_timeout(options_.node_timeout, "no");
+  SetNodeTimeout(kCalmNodeTimeout);
+  Configure("cluster-replica-no-failover", "no");
+}
+
+void RedisCluster::SetNodeTimeout(std::chrono::milliseconds timeout) const {
+  Configure("cluster-node-timeout", std::to_string(timeout.count()));
+}
+
+void RedisCluster::Configure(const std::string& name, const std::string& value) const {
+  for (RedisServer* server : Running()) MustRun(*server, {"CONFIG", "SET", name, value});
 }
 
 int RedisCluster::SlotOf(const std::string& key) const {
@@ -179,9 +183,11 @@ void RedisCluster::FinishMigration(int slot, RedisServer& from, RedisServer& to)
 }
 
 void RedisCluster::MoveSlots(int first, int count, RedisServer& from, RedisServer& to) const {
-  for (int slot = first; slot < first + count; ++slot) {
-    BeginMigration(slot, from, to);
-    FinishMigration(slot, from, to);
+  // Several are open at once, so that callers meet them.
+  constexpr int kOpenSlots = 50;
+  for (int step = 0; step < count + kOpenSlots; ++step) {
+    if (step < count) BeginMigration(first + step, from, to);
+    if (step >= kOpenSlots) FinishMigration(first + step - kOpenSlots, from, to);
   }
   Settle();
 }

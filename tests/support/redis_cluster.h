@@ -13,9 +13,7 @@ namespace cistern::test {
 struct ClusterOptions {
   int shards = 3;
   bool replicas = false;  // One for each shard.
-  // Long enough that a busy machine causes no failover. Shorten it to see one.
-  std::chrono::milliseconds node_timeout = std::chrono::seconds(60);
-  RedisOptions node;  // For every node.
+  RedisOptions node;      // For every node.
 };
 
 // A real Redis Cluster, with the slots shared evenly. For one thread at a time, though its nodes
@@ -54,11 +52,14 @@ class RedisCluster {
   // Kills a node with no slots, and has the others forget it.
   void RemoveNode(RedisServer& node) const;
 
+  // Until the next Settle(): for how long a node may be silent before it is replaced.
+  void SetNodeTimeout(std::chrono::milliseconds timeout) const;
   // Waits until the running nodes agree on the slots, and every replica is in step and listed.
   void Settle() const;
 
  private:
   RedisServer& StartNode();
+  void Configure(const std::string& name, const std::string& value) const;
   void Introduce() const;
   std::vector<RedisServer*> Running() const;
 

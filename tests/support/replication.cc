@@ -8,7 +8,7 @@ namespace cistern::test {
 
 RedisOptions AsReplicating(RedisOptions options) {
   options.config += "\nrepl-ping-replica-period 1\n";
-  if (!options.password.empty()) options.config += "masterauth " + options.password + "\n";
+  if (!options.password.empty()) options.config += "masterauth '" + options.password + "'\n";
   if (options.tls != nullptr) options.config += "tls-replication yes\n";
   return options;
 }

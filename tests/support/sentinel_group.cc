@@ -58,9 +58,8 @@ SentinelGroup::SentinelGroup(const SentinelOptions& options) {
     if (sentinel.tls != nullptr) sentinel.config += "\ntls-replication yes";
     set("myid ", SentinelId(i));
     set("monitor main 127.0.0.1 ", node(0).port(), " 2");
-    set("down-after-milliseconds main ", options.down_after.count());
     set("failover-timeout main 4000");
-    if (!options.node.password.empty()) set("auth-pass main ", options.node.password);
+    if (!options.node.password.empty()) set("auth-pass main '", options.node.password, "'");
     for (int other = 0; other < kSentinelCount; ++other) {
       if (other != i) set("known-sentinel main 127.0.0.1 ", ports[other], " ", SentinelId(other));
     }
@@ -100,7 +99,16 @@ void SentinelGroup::Hurry() const {
   }
 }
 
+void SentinelGroup::SetDownAfter(std::chrono::milliseconds silence) const {
+  for (const auto& server : sentinels_) {
+    if (!server->process().running()) continue;
+    MustRun(*server, {"SENTINEL", "SET", "main", "down-after-milliseconds",
+                      std::to_string(silence.count())});
+  }
+}
+
 void SentinelGroup::Settle() const {
+  SetDownAfter(std::chrono::seconds(60));  // So that a busy machine causes no failover.
   MustReach("the sentinels to agree", [&] {
     RedisServer& named = primary();
     RedisServer& other = node(&named == &node(0) ? 1 : 0);

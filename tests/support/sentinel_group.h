@@ -11,8 +11,6 @@
 namespace cistern::test {
 
 struct SentinelOptions {
-  // Long enough that a busy machine causes no failover. Shorten it to see one.
-  std::chrono::milliseconds down_after = std::chrono::seconds(60);
   RedisOptions node;      // For the primary and the replica.
   RedisOptions sentinel;  // With `tls`, sentinels also speak TLS to the nodes.
 };
@@ -44,6 +42,8 @@ class SentinelGroup {
   RedisServer& FailOver() const;
   // Has the sentinels notice things, and demote an old primary, in a tenth of their usual time.
   void Hurry() const;
+  // Until the next Settle(): for how long a node may be silent before it is replaced.
+  void SetDownAfter(std::chrono::milliseconds silence) const;
   // Waits until the sentinels agree, and see a healthy replica of the primary.
   void Settle() const;
 
