@@ -1,0 +1,1 @@
+cistern_add_tests(faults_tests cistern_test_service)
