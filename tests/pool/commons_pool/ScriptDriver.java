@@ -18,7 +18,7 @@ import org.apache.commons.pool2.impl.GenericKeyedObjectPool;
 import org.apache.commons.pool2.impl.GenericKeyedObjectPoolConfig;
 
 /**
- * Runs the scripts of compare.py on commons-pool2, as script_driver_main.cc does on KeyedPool. Each
+ * Runs the scripts of differential.py on commons-pool2, as script_driver_main.cc does on KeyedPool. Each
  * comment that starts with "Differs" steers round a difference that docs/pool.md lists.
  */
 public final class ScriptDriver implements KeyedPooledObjectFactory<Integer, ScriptDriver.Widget> {

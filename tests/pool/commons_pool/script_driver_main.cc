@@ -1,4 +1,4 @@
-// Runs the scripts of compare.py on KeyedPool, as ScriptDriver.java does on commons-pool2.
+// Runs the scripts of differential.py on KeyedPool, as ScriptDriver.java does on commons-pool2.
 
 #include <algorithm>
 #include <chrono>
