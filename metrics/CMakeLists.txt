@@ -1,0 +1,1 @@
+cistern_add_library(cistern_metrics PUBLIC cistern_cache PRIVATE cistern_asio prometheus-cpp::core)

@@ -1,2 +1,27 @@
 add_subdirectory(config)
 add_subdirectory(logging)
+add_subdirectory(rpc)
+
+# Serving the standard health service ourselves spares the threads that gRPC's own would start.
+set(health ${CMAKE_CURRENT_BINARY_DIR}/generated/service/health/health.pb)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${health}.cc ${health}.h
+  COMMAND protobuf::protoc --proto_path=${PROJECT_SOURCE_DIR}
+          --cpp_out=${CMAKE_CURRENT_BINARY_DIR}/generated service/health/health.proto
+  DEPENDS health/health.proto
+  VERBATIM)
+add_library(cistern_health_messages STATIC ${health}.cc)
+target_compile_features(cistern_health_messages PUBLIC cxx_std_20)
+target_include_directories(cistern_health_messages SYSTEM PUBLIC
+                           ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(cistern_health_messages PUBLIC protobuf::libprotobuf)
+
+cistern_folder_sources(sources)
+list(FILTER sources EXCLUDE REGEX "/service/(config|logging|rpc)/")
+add_library(cistern_service STATIC ${sources})
+cistern_configure_target(cistern_service)
+target_link_libraries(cistern_service PUBLIC cistern_config cistern_rpc
+                      PRIVATE cistern_health_messages OpenSSL::Crypto)
+
+cistern_add_program(cistern main.cc cistern_service)

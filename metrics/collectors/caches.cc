@@ -1,0 +1,33 @@
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cache/cache.h"
+#include "metrics/collectors/collectors.h"
+
+namespace cistern::metrics {
+
+void CollectCaches(const Sources& sources, Families& families) {
+  for (const auto& cache : sources.caches.All()) {
+    const Labels labels = {{"cache", cache->name()}};
+    for (const auto& row : cache->OperationCounts()) {
+      families.Counter("cistern_operations_total", "Operations, alone or in a batch, by outcome.",
+                       {{"cache", cache->name()},
+                        {"client", row.client},
+                        {"operation", std::string(row.operation)},
+                        {"outcome", std::string(row.outcome)}},
+                       row.count);
+    }
+    const auto add_lookups = [&](std::string_view result, std::uint64_t count) {
+      families.Counter("cistern_lookups_total", "Keys looked up, by where the answer came from.",
+                       With(labels, "result", result), count);
+    };
+    add_lookups("near_hit", cache->lookups().near_hits);
+    add_lookups("hit", cache->lookups().hits);
+    add_lookups("miss", cache->lookups().misses);
+    families.Gauge("cistern_pending_bytes", "Bytes counted against limits.max_pending_bytes.",
+                   labels, cache->budget()->used());
+  }
+}
+
+}  // namespace cistern::metrics

@@ -1,0 +1,28 @@
+#ifndef CISTERN_METRICS_COLLECTORS_COLLECTORS_H_
+#define CISTERN_METRICS_COLLECTORS_COLLECTORS_H_
+
+#include <array>
+
+#include "metrics/exposition.h"
+#include "metrics/families.h"
+
+namespace cistern::metrics {
+
+// Adds the families of one subject, which no other collector adds to. docs/metrics.md lists them.
+using Collector = void (*)(const Sources&, Families&);
+
+void CollectPools(const Sources& sources, Families& families);
+void CollectCaches(const Sources& sources, Families& families);
+void CollectRpcs(const Sources& sources, Families& families);
+void CollectProcess(const Sources& sources, Families& families);
+
+inline constexpr std::array kCollectors = {
+    &CollectPools,
+    &CollectCaches,
+    &CollectRpcs,
+    &CollectProcess,
+};
+
+}  // namespace cistern::metrics
+
+#endif  // CISTERN_METRICS_COLLECTORS_COLLECTORS_H_

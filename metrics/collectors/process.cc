@@ -1,0 +1,66 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdint>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <system_error>
+
+#include "metrics/collectors/collectors.h"
+
+namespace cistern::metrics {
+namespace {
+
+const std::chrono::system_clock::time_point kProcessStart = std::chrono::system_clock::now();
+
+// The figures that need a descriptor to read are left out while there is none to be had.
+void AddResources(Families& families) {
+  families.Counter("process_cpu_seconds_total", "User and system CPU time.", {},
+                   static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+  families.Gauge("process_start_time_seconds", "When the process started, since the Unix epoch.",
+                 {}, ToSeconds(kProcessStart.time_since_epoch()));
+
+  std::int64_t virtual_pages = 0;
+  std::int64_t resident_pages = 0;
+  if (std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages) {
+    const std::int64_t page = sysconf(_SC_PAGESIZE);
+    families.Gauge("process_virtual_memory_bytes", "Virtual memory.", {}, virtual_pages * page);
+    families.Gauge("process_resident_memory_bytes", "Resident memory.", {}, resident_pages * page);
+  }
+
+  rlimit descriptors{};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  families.Gauge("process_max_fds", "Limit on open file descriptors.", {}, descriptors.rlim_cur);
+  std::error_code error;
+  const std::filesystem::directory_iterator open("/proc/self/fd", error);
+  if (!error) {
+    families.Gauge("process_open_fds", "Open file descriptors.", {}, std::distance(open, {}));
+  }
+}
+
+void AddReloads(const ReloadStats& reloads, Families& families) {
+  families.Gauge("cistern_config_last_reload_successful",
+                 "0 if the last reload failed, so that an older configuration is running.", {},
+                 reloads.last_succeeded.load());
+  const auto add = [&](const char* outcome, std::uint64_t count) {
+    families.Counter("cistern_config_reloads_total", "Reloads of the configuration.",
+                     {{"outcome", outcome}}, count);
+  };
+  add("ok", reloads.succeeded);
+  add("failed", reloads.failed);
+}
+
+}  // namespace
+
+void CollectProcess(const Sources& sources, Families& families) {
+  families.Gauge("cistern_build_info", "Always 1; the label gives the version.",
+                 {{"version", std::string(sources.version)}}, 1);
+  AddReloads(sources.reloads, families);
+  AddResources(families);
+}
+
+}  // namespace cistern::metrics

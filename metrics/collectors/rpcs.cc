@@ -1,0 +1,27 @@
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "metrics/collectors/collectors.h"
+#include "metrics/rpc_stats.h"
+
+namespace cistern::metrics {
+
+void CollectRpcs(const Sources& sources, Families& families) {
+  sources.rpcs.ForEach([&](const RpcStats::Method& method, const RpcCounters& counters) {
+    const Labels labels = {{"grpc_method", method.name},
+                           {"grpc_service", method.service},
+                           {"grpc_type", std::string(method.type)}};
+    families.Counter("grpc_server_started_total", "Calls begun.", labels, counters.started.load());
+    for (std::size_t code = 0; code < kGrpcCodeNames.size(); ++code) {
+      const std::uint64_t count = counters.handled[code];
+      if (count == 0 && code != 0) continue;
+      families.Counter("grpc_server_handled_total", "Calls ended, by status code.",
+                       With(labels, "grpc_code", kGrpcCodeNames[code]), count);
+    }
+    families.Histogram("grpc_server_handling_seconds", "Time from a call's arrival to its answer.",
+                       labels, counters.handling.Snapshot());
+  });
+}
+
+}  // namespace cistern::metrics

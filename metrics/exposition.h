@@ -1,0 +1,33 @@
+#ifndef CISTERN_METRICS_EXPOSITION_H_
+#define CISTERN_METRICS_EXPOSITION_H_
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "cache/registry.h"
+#include "metrics/rpc_stats.h"
+
+namespace cistern::metrics {
+
+struct ReloadStats {
+  std::atomic<std::uint64_t> succeeded = 0;
+  std::atomic<std::uint64_t> failed = 0;
+  std::atomic<bool> last_succeeded = true;
+};
+
+// Where the figures come from. Each is thread-safe.
+struct Sources {
+  const cache::Registry& caches;
+  const RpcStats& rpcs;
+  const ReloadStats& reloads;
+  std::string_view version;
+};
+
+// Every family as it stands now, in Prometheus's text format. Never waits for Redis.
+std::string Expose(const Sources& sources);
+
+}  // namespace cistern::metrics
+
+#endif  // CISTERN_METRICS_EXPOSITION_H_

@@ -1,0 +1,58 @@
+#ifndef CISTERN_SERVICE_ACCESS_DIRECTORY_H_
+#define CISTERN_SERVICE_ACCESS_DIRECTORY_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "cache/cache.h"
+#include "cache/registry.h"
+#include "service/config/config.h"
+#include "service/rpc/call.h"
+
+namespace cistern::service {
+
+// Who may call, and each caller's way into each cache. Immutable: a reload makes a new one.
+class Directory {
+ public:
+  template <typename Value>
+  using ByName = absl::flat_hash_map<std::string, Value>;
+
+  struct Client {
+    std::string name;
+    std::string token;
+    std::string certificate_name;
+    ByName<cache::GrantPtr> grants;
+  };
+
+  // The name of every caller while the configuration lists no clients.
+  static constexpr std::string_view kAnonymous = "anonymous";
+
+  // REQUIRES: `caches` has had `config` applied.
+  Directory(const Config& config, const cache::Registry& caches);
+
+  // UNAUTHENTICATED if the caller is none of the clients. The client lives as long as this does.
+  absl::StatusOr<const Client*> Identify(const rpc::Call& call) const;
+  // UNKNOWN_CACHE if there is none. For a cache that the client may not use, the grant has no
+  // access. An empty name means "default".
+  absl::StatusOr<cache::GrantPtr> Find(const Client& client, const std::string& cache) const;
+
+  // UNAUTHENTICATED unless the caller may use the admin port.
+  absl::Status CheckAdmin(const rpc::Call& call) const;
+
+  const cache::Limits& limits() const { return limits_; }
+
+ private:
+  const bool open_;
+  const std::string admin_token_;
+  const cache::Limits limits_;
+  std::vector<Client> clients_;
+  ByName<std::shared_ptr<cache::Cache>> caches_;
+};
+
+}  // namespace cistern::service
+
+#endif  // CISTERN_SERVICE_ACCESS_DIRECTORY_H_

@@ -1,0 +1,45 @@
+#ifndef CISTERN_SERVICE_ADMIN_ADMIN_H_
+#define CISTERN_SERVICE_ADMIN_ADMIN_H_
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "cache/registry.h"
+#include "service/reload/live_config.h"
+#include "service/rpc/service.h"
+
+namespace cistern::service {
+
+// What the handlers of AdminService work on. They run on the admin port's one thread.
+struct Admin {
+  cache::Registry& caches;
+  LiveConfig& config;
+  std::string instance;  // The host name.
+  TimePoint start_time = Now();
+};
+
+// cistern.v1.AdminService. `admin` outlives the port that serves it.
+rpc::Service AdminService(Admin& admin);
+
+// For a handler that answers when `done` runs. Both messages live until then.
+template <typename Request, typename Response>
+rpc::UnaryHandler AdminCall(Admin& admin, void (*run)(Admin&, const Request&, Response&, Done)) {
+  return [&admin, run](rpc::UnaryCall& call, const rpc::Payload& payload) {
+    auto& request = rpc::NewMessage<Request>(call.arena());
+    if (const absl::Status parsed = payload.ParseInto(request); !parsed.ok()) {
+      return call.Fail(parsed);
+    }
+    auto& response = rpc::NewMessage<Response>(call.arena());
+    response.set_instance(admin.instance);
+    run(admin, request, response, [&call, &response](absl::Status outcome) {
+      if (!outcome.ok()) return call.Fail(outcome);
+      call.Finish(response);
+    });
+  };
+}
+
+}  // namespace cistern::service
+
+#endif  // CISTERN_SERVICE_ADMIN_ADMIN_H_

@@ -1,0 +1,13 @@
+#include "service/calls/backend.h"
+
+namespace cistern::service {
+
+absl::Status Admit(const cache::Grant& grant, CallContext& context, cache::OperationKind kind,
+                   std::size_t request_bytes) {
+  context.caller.client = grant.client;
+  absl::Status admitted = grant.Admit(context, request_bytes);
+  if (!admitted.ok()) grant.counters->Count(kind, admitted);
+  return admitted;
+}
+
+}  // namespace cistern::service

@@ -1,0 +1,24 @@
+#include "service/calls/unary.h"
+
+namespace cistern::service {
+
+cache::GrantPtr AdmitUnary(rpc::UnaryCall& call, const rpc::Payload& payload,
+                           absl::StatusOr<cache::GrantPtr> grant, cache::OperationKind kind) {
+  const absl::Status status =
+      grant.ok() ? Admit(**grant, *call.context(), kind, Weigh(payload, call.arena()))
+                 : grant.status();
+  if (status.ok()) return *std::move(grant);
+  call.Fail(status);
+  return nullptr;
+}
+
+void Conclude(Backend& backend, rpc::UnaryCall& call, const cache::Grant& grant,
+              const absl::Status& outcome, const google::protobuf::Message& response) {
+  if (backend.slow_calls.IsSlow(call.start_time())) {
+    backend.slow_calls.Write(call.start_time(), grant, *call.context(), outcome, TraceIdOf(call));
+  }
+  if (!outcome.ok()) return call.Fail(outcome);
+  call.Finish(response);
+}
+
+}  // namespace cistern::service

@@ -1,0 +1,127 @@
+#include "service/lifecycle/run.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <iostream>
+#include <memory>
+#include <string>
+#include <tuple>
+
+#include "cache/registry.h"
+#include "metrics/exposition.h"
+#include "metrics/http/http_server.h"
+#include "redis/call/errors.h"
+#include "redis/runtime.h"
+#include "service/admin/admin.h"
+#include "service/calls/cache_service.h"
+#include "service/config/load.h"
+#include "service/health/health_service.h"
+#include "service/lifecycle/drain.h"
+#include "service/lifecycle/host.h"
+#include "service/reload/live_config.h"
+#include "service/rpc/port.h"
+
+namespace cistern::service {
+namespace {
+
+constexpr auto kHousekeepingInterval = std::chrono::milliseconds(250);
+
+struct Listeners {
+  std::unique_ptr<metrics::Listener> data;
+  std::unique_ptr<metrics::Listener> admin;
+  std::unique_ptr<metrics::Listener> metrics;
+};
+
+// Logs why, if it cannot.
+bool Listen(const char* key, const redis::Address& address,
+            std::unique_ptr<metrics::Listener>& listener) {
+  auto opened = metrics::Listener::Open(address);
+  if (opened.ok()) {
+    listener = *std::move(opened);
+  } else {
+    spdlog::critical("{}: {}", key, MessageOf(opened.status()));
+  }
+  return opened.ok();
+}
+
+// The parts are made in the order in which they need each other, and so end in the reverse.
+void Serve(const CommandLine& command_line, const Config& config, const Listeners& listeners,
+           rpc::Certificates& certificates) {
+  const int threads = config.io_threads > 0 ? config.io_threads : std::max(1, CpuLimit() / 2);
+  redis::Runtime runtime(threads, config.pool);
+  cache::Registry caches(runtime);
+  LiveConfig live(command_line, config, caches, certificates);
+  Health health{.caches = caches, .ready = true};
+  Admin admin{.caches = caches, .config = live, .instance = HostName()};
+
+  metrics::RpcStats rpcs;
+  const metrics::Sources sources{caches, rpcs, live.stats(), Version()};
+  const rpc::Certificates* const tls = config.tls ? &certificates : nullptr;
+  rpc::Port data_port(*listeners.data,
+                      {.services = {CacheService(live.backend()), HealthService(health)},
+                       .threads = threads,
+                       .limits = &live.message_limits(),
+                       .stats = &rpcs,
+                       .certificates = tls,
+                       .transport_bytes = config.limits.max_pending_bytes / 2,
+                       .max_connection_age = config.max_connection_age});
+  static const rpc::MessageLimits kAdminLimits;
+  rpc::Port admin_port(*listeners.admin, {.services = {AdminService(admin), HealthService(health)},
+                                          .limits = &kAdminLimits,
+                                          .stats = &rpcs,
+                                          .certificates = tls});
+  const metrics::HttpServer http(*listeners.metrics,
+                                 {.metrics = [&] { return metrics::Expose(sources); },
+                                  .ready = [&] { return health.ready.load(); }});
+
+  const std::string addresses =
+      fmt::format("grpc={} admin={} metrics={}", listeners.data->address().ToString(),
+                  listeners.admin->address().ToString(), listeners.metrics->address().ToString());
+  spdlog::info("cistern {} is serving: {} caches={} io_threads={}", Version(), addresses,
+               config.caches.size(), threads);
+  std::cout << "cistern ready " << addresses << '\n' << std::flush;
+
+  for (Signal signal = Signal::kNone; signal != Signal::kStop;
+       signal = WaitForSignal(kHousekeepingInterval)) {
+    if (signal == Signal::kReload) live.Reload().IgnoreError();
+    live.ReloadIfChanged();
+    FlushLogRepeats();
+  }
+
+  health.ready = false;
+  spdlog::info("draining");
+  Drain(live.running()->drain, data_port, admin_port, runtime);
+}
+
+}  // namespace
+
+int Run(const CommandLine& command_line, const Config& config) {
+  for (const std::string& warning : Warnings(config)) spdlog::warn("{}", warning);
+  rpc::Certificates certificates;
+  if (const absl::Status loaded = LoadCertificates(config, certificates); !loaded.ok()) {
+    std::cerr << MessageOf(loaded) << '\n';
+    return kExitBadUsage;
+  }
+  if (command_line.check_config) {
+    std::cout << "the configuration is valid\n";
+    return EXIT_SUCCESS;
+  }
+
+  HoldSignals();
+  RaiseDescriptorLimit();
+  rpc::CaptureLibraryLogs();
+  Listeners listeners;
+  if (!Listen("listen", config.listen, listeners.data) ||
+      !Listen("admin_listen", config.admin_listen, listeners.admin) ||
+      !Listen("metrics_listen", config.metrics_listen, listeners.metrics)) {
+    return EXIT_FAILURE;
+  }
+  Serve(command_line, config, listeners, certificates);
+  spdlog::info("stopped");
+  return EXIT_SUCCESS;
+}
+
+}  // namespace cistern::service

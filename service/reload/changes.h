@@ -1,0 +1,31 @@
+#ifndef CISTERN_SERVICE_RELOAD_CHANGES_H_
+#define CISTERN_SERVICE_RELOAD_CHANGES_H_
+
+// What a reload does, worked out from the configurations alone.
+
+#include <string>
+#include <vector>
+
+#include "service/config/config.h"
+
+namespace cistern::service {
+
+// Puts back into `next` the settings that only a restart can change, and returns their keys.
+std::vector<std::string> KeepStartupSettings(const Config& running, Config& next);
+
+// Carries into `next` the pool options that an operator has changed in `running`, except where the
+// file has changed that key since it read as `previous`, or they no longer go with the rest.
+void KeepPoolOverrides(const Config& previous, const Config& running, Config& next);
+
+// A line for each difference. They name keys and never values, since a value may be a secret.
+std::vector<std::string> DescribeChanges(const Config& before, const Config& after);
+
+// The settings of the cache `name`; null if there is none.
+const cache::Settings* FindCache(const Config& config, const std::string& name);
+
+// The keys of the pool options that differ.
+std::vector<std::string> DifferingKeys(const pool::Options& a, const pool::Options& b);
+
+}  // namespace cistern::service
+
+#endif  // CISTERN_SERVICE_RELOAD_CHANGES_H_

@@ -1,0 +1,130 @@
+#include "service/reload/live_config.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "redis/call/errors.h"
+#include "service/config/load.h"
+#include "service/logging/logging.h"
+#include "service/reload/changes.h"
+#include "service/rpc/port.h"
+
+namespace cistern::service {
+namespace {
+
+// The cause may be a file that is not watched, such as a new client's token that has yet to come.
+constexpr auto kFailedReloadRetry = std::chrono::seconds(10);
+
+// Room for every field of every operation, and for one command with very many arguments.
+std::size_t MaxFields(const cache::Limits& limits) {
+  return std::max(std::size_t{1} << 19, std::size_t{32} * limits.max_batch_operations);
+}
+
+}  // namespace
+
+absl::Status LoadCertificates(const Config& config, rpc::Certificates& certificates) {
+  if (!config.tls) return absl::OkStatus();
+  return certificates.Load(config.tls->cert_file, config.tls->key_file, config.tls->client_ca_file);
+}
+
+LiveConfig::LiveConfig(CommandLine command_line, const Config& config, cache::Registry& caches,
+                       rpc::Certificates& certificates)
+    : command_line_(std::move(command_line)),
+      largest_message_(config.limits.max_message_size + rpc::Port::kOversizeMargin),
+      caches_(caches),
+      certificates_(certificates),
+      from_file_(std::make_shared<const Config>(config)) {
+  files_.SetFiles(WatchedFiles(command_line_, config));
+  Apply(config);
+}
+
+absl::StatusOr<LiveConfig::Report> LiveConfig::Reload() {
+  const std::lock_guard lock(mutex_);
+  return ReloadAndRecord();
+}
+
+void LiveConfig::ReloadIfChanged() {
+  const std::lock_guard lock(mutex_);
+  if (files_.HasSettledChange() || Now() >= retry_time_) ReloadAndRecord().IgnoreError();
+}
+
+absl::Status LiveConfig::EditPools(absl::FunctionRef<absl::Status(Config&)> edit) {
+  const std::lock_guard lock(mutex_);
+  Config next = *running_;
+  absl::Status edited = edit(next);
+  if (edited.ok()) Apply(std::move(next));
+  return edited;
+}
+
+std::shared_ptr<const Config> LiveConfig::running() const {
+  const std::lock_guard lock(mutex_);
+  return running_;
+}
+
+std::shared_ptr<const Config> LiveConfig::from_file() const {
+  const std::lock_guard lock(mutex_);
+  return from_file_;
+}
+
+absl::StatusOr<LiveConfig::Report> LiveConfig::ReloadAndRecord() {
+  files_.Reset();
+  auto report = TryReload();
+  stats_.last_succeeded = report.ok();
+  ++(report.ok() ? stats_.succeeded : stats_.failed);
+  retry_time_ = report.ok() ? kNever : Now() + kFailedReloadRetry;
+  if (!report.ok()) {
+    spdlog::error("reload failed, and the old configuration stays in force: {}",
+                  MessageOf(report.status()));
+    return report;
+  }
+  spdlog::info("configuration reloaded: {}",
+               report->changes.empty() ? "no change" : absl::StrJoin(report->changes, ", "));
+  if (!report->needs_restart.empty()) {
+    spdlog::warn("these changes need a restart: {}", absl::StrJoin(report->needs_restart, ", "));
+  }
+  return report;
+}
+
+absl::StatusOr<LiveConfig::Report> LiveConfig::TryReload() {
+  absl::StatusOr<Config> next = LoadConfig(command_line_);
+  if (!next.ok()) return next.status();
+  Report report{.needs_restart = KeepStartupSettings(*running_, *next)};
+  if (next->limits.max_message_size > largest_message_) {
+    next->limits.max_message_size = running_->limits.max_message_size;
+    report.needs_restart.emplace_back("limits.max_message_size");
+  }
+  const std::string certificates_before = certificates_.public_text();
+  if (absl::Status loaded = LoadCertificates(*next, certificates_); !loaded.ok()) return loaded;
+
+  const auto previous = std::exchange(from_file_, std::make_shared<const Config>(*next));
+  KeepPoolOverrides(*previous, *running_, *next);
+  report.changes = DescribeChanges(*running_, *next);
+  if (certificates_.public_text() != certificates_before)
+    report.changes.emplace_back("tls changed");
+
+  // A level that an operator has set lasts until the file changes its logging.
+  if (next->log_level != running_->log_level || next->log_format != running_->log_format) {
+    InitLogging(next->log_level, next->log_format);
+  }
+  if (const auto warnings = Warnings(*next); warnings != Warnings(*running_)) {
+    for (const std::string& warning : warnings) spdlog::warn("{}", warning);
+  }
+  files_.SetFiles(WatchedFiles(command_line_, *next));
+  Apply(*std::move(next));
+  return report;
+}
+
+void LiveConfig::Apply(Config config) {
+  caches_.Apply(config.caches, config.limits, config.pool);
+  backend_.directory.Set(std::make_shared<const Directory>(config, caches_));
+  backend_.slow_calls.SetThreshold(config.slow_call_threshold);
+  message_limits_.max_bytes = config.limits.max_message_size;
+  message_limits_.max_fields = MaxFields(config.limits);
+  running_ = std::make_shared<const Config>(std::move(config));
+}
+
+}  // namespace cistern::service

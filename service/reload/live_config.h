@@ -1,0 +1,79 @@
+#ifndef CISTERN_SERVICE_RELOAD_LIVE_CONFIG_H_
+#define CISTERN_SERVICE_RELOAD_LIVE_CONFIG_H_
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "cache/registry.h"
+#include "metrics/exposition.h"
+#include "service/calls/backend.h"
+#include "service/config/command_line.h"
+#include "service/config/config.h"
+#include "service/reload/file_watch.h"
+#include "service/rpc/call.h"
+#include "service/rpc/transport/certificates.h"
+
+namespace cistern::service {
+
+// The configuration in force, and everything that is made from it. Thread-safe. A change blocks on
+// the file system, and never on Redis; calls that are under way keep what they began with.
+class LiveConfig {
+ public:
+  struct Report {
+    std::vector<std::string> changes;
+    std::vector<std::string> needs_restart;
+  };
+
+  // Puts `config` in force. `certificates` has been loaded from it. Both references outlive this.
+  LiveConfig(CommandLine command_line, const Config& config, cache::Registry& caches,
+             rpc::Certificates& certificates);
+
+  // Reads the files again, and logs and counts the outcome. A failure changes nothing.
+  absl::StatusOr<Report> Reload();
+  // Reloads if a file has changed. Call it a few times a second.
+  void ReloadIfChanged();
+
+  // Lets `edit` change the pool options of a copy of running(), and if it returns OK, puts that in
+  // force. It must leave them valid. A change lasts until the file changes that key.
+  absl::Status EditPools(absl::FunctionRef<absl::Status(Config&)> edit);
+
+  std::shared_ptr<const Config> running() const;
+  // As running(), without what EditPools() changed.
+  std::shared_ptr<const Config> from_file() const;
+
+  Backend& backend() { return backend_; }
+  const rpc::MessageLimits& message_limits() const { return message_limits_; }
+  const metrics::ReloadStats& stats() const { return stats_; }
+
+ private:
+  // REQUIRES: mutex_ is held, for these three.
+  absl::StatusOr<Report> ReloadAndRecord();
+  absl::StatusOr<Report> TryReload();
+  void Apply(Config config);
+
+  const CommandLine command_line_;
+  const std::size_t largest_message_;  // That gRPC was set up to receive.
+  cache::Registry& caches_;
+  Backend backend_;
+  rpc::MessageLimits message_limits_;
+  metrics::ReloadStats stats_;
+
+  mutable std::mutex mutex_;  // Guards the rest.
+  rpc::Certificates& certificates_;
+  FileWatch files_;
+  TimePoint retry_time_ = kNever;
+  std::shared_ptr<const Config> from_file_;
+  std::shared_ptr<const Config> running_;
+};
+
+// Does nothing if `config` has no `tls`.
+absl::Status LoadCertificates(const Config& config, rpc::Certificates& certificates);
+
+}  // namespace cistern::service
+
+#endif  // CISTERN_SERVICE_RELOAD_LIVE_CONFIG_H_

@@ -1,0 +1,114 @@
+#ifndef CISTERN_SERVICE_RPC_CALL_H_
+#define CISTERN_SERVICE_RPC_CALL_H_
+
+// What a handler sees of a gRPC call. Nothing here includes gRPC, which is slow to compile.
+
+#include <google/protobuf/arena.h>
+#include <google/protobuf/message.h>
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "redis/call/call_context.h"
+
+namespace grpc {
+class ByteBuffer;
+class ServerContext;
+}  // namespace grpc
+
+namespace cistern::service::rpc {
+
+// What one request may hold. A reload changes them under running calls.
+struct MessageLimits {
+  std::atomic<std::size_t> max_bytes = std::size_t{1} << 20;
+  // At any depth. Two bytes on the wire can take a hundred once they are parsed.
+  std::atomic<std::size_t> max_fields = std::size_t{1} << 19;
+};
+
+// A request as it arrived. Valid only until the handler that was given it returns.
+class Payload {
+ public:
+  Payload(grpc::ByteBuffer& bytes, const MessageLimits& limits) : bytes_(bytes), limits_(limits) {}
+
+  // TOO_LARGE or INVALID_REQUEST if it cannot.
+  absl::Status ParseInto(google::protobuf::Message& message) const;
+  // How often a top-level field occurs, as far as the bytes can be read, and at most `limit`.
+  std::size_t CountField(int number, std::size_t limit) const;
+  std::size_t size() const;
+
+ private:
+  grpc::ByteBuffer& bytes_;
+  const MessageLimits& limits_;
+};
+
+// An empty message that lives as long as `arena`.
+template <typename Message>
+Message& NewMessage(google::protobuf::Arena& arena) {
+  return *static_cast<Message*>(Message::default_instance().New(&arena));
+}
+
+// Who called, and when. For one thread at a time.
+class Call {
+ public:
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  // Such as "Get". Outlives every call.
+  std::string_view method() const { return method_; }
+  TimePoint start_time() const { return start_time_; }
+  // `name` is lower case. Empty if the caller sent none.
+  std::string_view Header(std::string_view name) const;
+  // HOST:PORT.
+  std::string Peer() const;
+  // The alternative names and the common name of the caller's verified certificate.
+  std::vector<std::string> CertificateNames() const;
+
+  // With the call's deadline and method.
+  std::shared_ptr<CallContext> NewContext() const;
+
+ protected:
+  Call() = default;
+  ~Call() = default;
+
+  void Begin(const grpc::ServerContext& grpc, std::string_view method);
+  TimePoint deadline() const { return deadline_; }
+
+ private:
+  const grpc::ServerContext* grpc_ = nullptr;
+  std::string_view method_;
+  TimePoint start_time_;
+  TimePoint deadline_ = kNever;
+};
+
+// A call with one request and one response. Its handler runs on a poller thread and must not
+// block. Finish it exactly once, from any thread, even if the caller has left; that ends the life
+// of the call and of its arena.
+class UnaryCall : public Call {
+ public:
+  // Cancelled when the caller leaves, and kept until the response has been sent.
+  virtual const std::shared_ptr<CallContext>& context() const = 0;
+  virtual google::protobuf::Arena& arena() = 0;
+
+  // For a call that may wait long and changes nothing meanwhile: a drain cancels its context, and
+  // turns its failure into SHUTTING_DOWN. Call it from the handler, before starting the work.
+  virtual void CancelOnDrain() = 0;
+
+  virtual void Finish(const google::protobuf::Message& response) = 0;
+  // `error` comes from MakeError().
+  virtual void Fail(const absl::Status& error) = 0;
+
+ protected:
+  ~UnaryCall() = default;
+};
+
+// What a call that a drain has ended fails with.
+absl::Status ShuttingDown();
+
+}  // namespace cistern::service::rpc
+
+#endif  // CISTERN_SERVICE_RPC_CALL_H_

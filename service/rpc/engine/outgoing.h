@@ -1,0 +1,24 @@
+#ifndef CISTERN_SERVICE_RPC_ENGINE_OUTGOING_H_
+#define CISTERN_SERVICE_RPC_ENGINE_OUTGOING_H_
+
+#include <google/protobuf/message.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/status.h>
+
+#include "absl/status/status.h"
+#include "pool/clock.h"
+
+namespace cistern::service::rpc {
+
+grpc::ByteBuffer Serialize(const google::protobuf::Message& message);
+
+// Also sets the trailers that go with a failure.
+grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call);
+
+// What a caller that left early has seen.
+absl::StatusCode CodeOfAbandonedCall(TimePoint deadline);
+
+}  // namespace cistern::service::rpc
+
+#endif  // CISTERN_SERVICE_RPC_ENGINE_OUTGOING_H_

@@ -1,0 +1,70 @@
+#include "service/rpc/engine/poller.h"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <utility>
+#include <variant>
+
+namespace cistern::service::rpc {
+namespace {
+
+// A call that finds none of these waiting goes through a queue under a server-wide lock.
+constexpr int kAwaitedCallsPerMethod = 32;
+
+}  // namespace
+
+Poller::Seat::~Seat() {
+  if (taken_) --poller_.open_calls_;
+  --poller_.seats_;
+}
+
+void Poller::Seat::Take() {
+  taken_ = true;
+  ++poller_.open_calls_;
+  ++poller_.accepted_calls_;
+}
+
+Poller::Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits)
+    : queue_(std::move(queue)), limits_(limits) {}
+
+void Poller::Start(const std::deque<Routes>& services) {
+  for (const Routes& routes : services) {
+    for (const Route& route : routes.all()) {
+      if (std::holds_alternative<StreamFactory>(route.method.handler)) {
+        AwaitStream(*this, route);
+        continue;
+      }
+      for (int i = 0; i < kAwaitedCallsPerMethod; ++i) AwaitUnaryCall(*this, route);
+    }
+  }
+  thread_ = std::thread([this] {
+    pthread_setname_np(pthread_self(), "cistern-rpc");
+    void* tag = nullptr;
+    bool ok = false;
+    while (queue_->Next(&tag, &ok)) static_cast<const Tag*>(tag)->Run(ok);
+  });
+}
+
+void Poller::Drain() {
+  drain_alarm_.Set(queue_.get(), std::chrono::system_clock::now(), &drain_tag_);
+}
+
+void Poller::Stop() {
+  // No operation may start on a queue that has been shut down.
+  while (seats_ > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  queue_->Shutdown();
+  thread_.join();
+}
+
+void Poller::Watch(LongCall& call) {
+  if (draining_) return call.Drain();
+  long_calls_.insert(&call);
+}
+
+void Poller::OnDrain(bool /*ok*/) {
+  draining_ = true;
+  for (LongCall* call : std::exchange(long_calls_, {})) call->Drain();
+}
+
+}  // namespace cistern::service::rpc

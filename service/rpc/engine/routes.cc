@@ -1,0 +1,44 @@
+#include "service/rpc/engine/routes.h"
+
+#include <google/protobuf/descriptor.h>
+
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <variant>
+
+namespace cistern::service::rpc {
+namespace {
+
+// As the `grpc_type` label spells it.
+std::string_view TypeOf(const std::string& full_name) {
+  const auto* method =
+      google::protobuf::DescriptorPool::generated_pool()->FindMethodByName(full_name);
+  if (method == nullptr) throw std::logic_error("no .proto file declares " + full_name);
+  if (method->client_streaming()) return "bidi_stream";
+  return method->server_streaming() ? "server_stream" : "unary";
+}
+
+}  // namespace
+
+absl::Status Route::Screen(const Call& call) const {
+  return service.gate ? service.gate(call) : absl::OkStatus();
+}
+
+Routes::Routes(rpc::Service service, metrics::RpcStats& stats) : service_(std::move(service)) {
+  using grpc::internal::RpcMethod;
+  for (const rpc::Service::Method& method : service_.methods) {
+    const int index = static_cast<int>(routes_.size());
+    const std::string_view type = TypeOf(service_.name + "." + method.name);
+    routes_.push_back({*this, service_, method, index, "/" + service_.name + "/" + method.name,
+                       stats.For({service_.name, method.name, type})});
+    // On the wire, a server stream is a two-way stream with one request.
+    const bool unary = std::holds_alternative<UnaryHandler>(method.handler);
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        routes_.back().path.c_str(), unary ? RpcMethod::NORMAL_RPC : RpcMethod::BIDI_STREAMING,
+        nullptr));
+    MarkMethodRaw(index);
+  }
+}
+
+}  // namespace cistern::service::rpc

@@ -1,0 +1,195 @@
+#include <grpcpp/alarm.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/async_stream.h>
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "service/rpc/engine/outgoing.h"
+#include "service/rpc/engine/poller.h"
+
+namespace cistern::service::rpc {
+namespace {
+
+// Keeps itself alive while gRPC holds one of its tags.
+class QueuedStream final : public Stream, private Poller::LongCall {
+ public:
+  QueuedStream(Poller& poller, const Route& route)
+      : seat_(poller), poller_(poller), route_(route) {}
+
+  void Await(std::shared_ptr<QueuedStream> self) {
+    self_ = std::move(self);
+    grpc_.AsyncNotifyWhenDone(&over_tag_);
+    route_.routes.RequestAsyncBidiStreaming(route_.index, &grpc_, &io_, poller_.queue(),
+                                            poller_.queue(), &arrived_tag_);
+  }
+
+  void Read() override {
+    const std::lock_guard lock(mutex_);
+    if (closed() || std::exchange(reading_, true)) return;
+    io_.Read(&request_, &read_tag_);
+  }
+
+  void Queue(const google::protobuf::Message& response,
+             std::shared_ptr<CallContext> hold) override {
+    const grpc::ByteBuffer bytes = Serialize(response);
+    const std::lock_guard lock(mutex_);
+    if (closed()) return;
+    unsent_bytes_ += bytes.Length();
+    unsent_.push_back({bytes, bytes.Length(), std::move(hold)});
+  }
+
+  void Flush() override {
+    const std::lock_guard lock(mutex_);
+    SendNext();
+  }
+
+  std::size_t unsent_bytes() const override { return unsent_bytes_; }
+
+  void WakeAfter(Duration delay) override {
+    const std::lock_guard lock(mutex_);
+    if (closed() || alarm_) return;
+    alarm_.emplace().Set(poller_.queue(), gpr_time_from_nanos(delay.count(), GPR_TIMESPAN),
+                         &wake_tag_);
+  }
+
+  void Finish(const absl::Status& status) override {
+    const std::lock_guard lock(mutex_);
+    if (closed()) return;
+    status_ = status;
+    SendNext();
+  }
+
+ private:
+  struct Response {
+    grpc::ByteBuffer bytes;
+    std::size_t size;
+    std::shared_ptr<CallContext> hold;
+  };
+
+  // REQUIRES: mutex_ is held, for these two.
+  bool closed() const { return over_ || status_.has_value(); }
+  void SendNext() {
+    if (over_ || sending_ || status_sent_) return;
+    if (!unsent_.empty()) {
+      grpc::WriteOptions options;
+      // The first write carries the headers, and would never complete if it were held back.
+      if (std::exchange(headers_sent_, true) && unsent_.size() > 1) options.set_buffer_hint();
+      sending_ = true;
+      io_.Write(unsent_.front().bytes, options, &sent_tag_);
+    } else if (status_) {
+      sending_ = status_sent_ = true;
+      io_.Finish(ToGrpc(*status_, grpc_), &sent_tag_);
+    }
+  }
+
+  void OnArrived(bool ok) {
+    if (!ok) return self_.reset();
+    AwaitStream(poller_, route_);
+    seat_.Take();
+    Begin(grpc_, route_.method.name);
+    route_.counters.CountStart();
+    if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Finish(refusal);
+    handler_ = std::get<StreamFactory>(route_.method.handler)(self_);
+    Read();
+    poller_.Watch(*this);
+  }
+
+  void OnRead(bool ok) {
+    grpc::ByteBuffer request;
+    request.Swap(&request_);
+    std::unique_lock lock(mutex_);
+    reading_ = false;
+    if (!Proceed(std::move(lock))) return;
+    if (!ok) return handler_->OnEndOfRequests();
+    handler_->OnRequest(Payload(request, poller_.limits()));
+  }
+
+  void OnSent(bool ok) {
+    std::unique_lock lock(mutex_);
+    sending_ = false;
+    if (!unsent_.empty()) {
+      unsent_bytes_ -= unsent_.front().size;
+      unsent_.pop_front();
+    }
+    SendNext();
+    const bool all_sent = ok && unsent_.empty();
+    if (Proceed(std::move(lock)) && all_sent) handler_->OnSent();
+  }
+
+  void OnAlarm(bool /*ok*/) {
+    std::unique_lock lock(mutex_);
+    alarm_.reset();
+    if (Proceed(std::move(lock))) handler_->OnWake();
+  }
+
+  void Drain() override {
+    if (Proceed(std::unique_lock(mutex_))) handler_->OnDrain();
+  }
+
+  void OnOver(bool /*ok*/) {
+    poller_.Forget(*this);
+    std::unique_lock lock(mutex_);
+    over_ = true;
+    unsent_.resize(sending_ && !status_sent_ ? 1 : 0);
+    if (alarm_) alarm_->Cancel();
+    const bool abandoned = grpc_.IsCancelled() || !status_;
+    route_.counters.CountEnd(abandoned ? CodeOfAbandonedCall(deadline()) : status_->code(),
+                             Now() - start_time());
+    lock.unlock();
+    if (handler_) std::exchange(handler_, nullptr)->OnEnd();
+    Proceed(std::unique_lock(mutex_));
+  }
+
+  // Whether the handler still wants events. If not, this object may be gone.
+  bool Proceed(std::unique_lock<std::mutex> lock) {
+    if (!closed()) return true;
+    const bool released = over_ && !reading_ && !sending_ && !alarm_;
+    lock.unlock();
+    if (released) self_.reset();
+    return false;
+  }
+
+  Poller::Seat seat_;
+  Poller& poller_;
+  const Route& route_;
+  grpc::ServerContext grpc_;
+  grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> io_{&grpc_};
+  Tag arrived_tag_ = Tag::Of<&QueuedStream::OnArrived>(this);
+  Tag read_tag_ = Tag::Of<&QueuedStream::OnRead>(this);
+  Tag sent_tag_ = Tag::Of<&QueuedStream::OnSent>(this);
+  Tag wake_tag_ = Tag::Of<&QueuedStream::OnAlarm>(this);
+  Tag over_tag_ = Tag::Of<&QueuedStream::OnOver>(this);
+  std::atomic<std::size_t> unsent_bytes_ = 0;
+
+  // Used only on the poller's thread.
+  std::shared_ptr<QueuedStream> self_;
+  std::shared_ptr<StreamHandler> handler_;
+  grpc::ByteBuffer request_;
+
+  std::mutex mutex_;             // Guards the rest.
+  std::deque<Response> unsent_;  // While `sending_`, gRPC has the first.
+  std::optional<absl::Status> status_;
+  std::optional<grpc::Alarm> alarm_;
+  bool reading_ = false;
+  bool sending_ = false;
+  bool headers_sent_ = false;
+  bool status_sent_ = false;
+  bool over_ = false;
+};
+
+}  // namespace
+
+void AwaitStream(Poller& poller, const Route& route) {
+  const auto stream = std::make_shared<QueuedStream>(poller, route);
+  stream->Await(stream);
+}
+
+}  // namespace cistern::service::rpc

@@ -1,0 +1,112 @@
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/async_unary_call.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "redis/call/errors.h"
+#include "service/rpc/engine/outgoing.h"
+#include "service/rpc/engine/poller.h"
+
+namespace cistern::service::rpc {
+namespace {
+
+// Deletes itself once its answer has been sent and gRPC has said that the call is over.
+class QueuedUnaryCall final : public UnaryCall, private Poller::LongCall {
+ public:
+  QueuedUnaryCall(Poller& poller, const Route& route)
+      : seat_(poller), poller_(poller), route_(route) {
+    grpc_.AsyncNotifyWhenDone(&over_tag_);
+    route.routes.RequestAsyncUnary(route.index, &grpc_, &request_, &responder_, poller.queue(),
+                                   poller.queue(), &arrived_tag_);
+  }
+
+  const std::shared_ptr<CallContext>& context() const override { return context_; }
+  google::protobuf::Arena& arena() override { return *arena_; }
+
+  void CancelOnDrain() override {
+    watched_ = true;
+    poller_.Watch(*this);
+  }
+
+  void Finish(const google::protobuf::Message& response) override {
+    const grpc::ByteBuffer bytes = Serialize(response);
+    Conclude(absl::StatusCode::kOk);
+    responder_.Finish(bytes, grpc::Status::OK, &sent_tag_);
+  }
+
+  void Fail(const absl::Status& error) override {
+    const absl::Status reported = drained_ ? ShuttingDown() : error;
+    Conclude(reported.code());
+    responder_.FinishWithError(ToGrpc(reported, grpc_), &sent_tag_);
+  }
+
+ private:
+  void OnArrived(bool ok) {
+    if (!ok) return delete this;
+    AwaitUnaryCall(poller_, route_);
+    seat_.Take();
+    Begin(grpc_, route_.method.name);
+    route_.counters.CountStart();
+    context_ = NewContext();
+    arena_.emplace(first_block_.data(), first_block_.size());
+    if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) {
+      Fail(refusal);
+    } else {
+      std::get<UnaryHandler>(route_.method.handler)(*this, Payload(request_, poller_.limits()));
+    }
+    request_.Clear();
+  }
+
+  void Conclude(absl::StatusCode code) {
+    arena_.reset();
+    route_.counters.CountEnd(abandoned_ ? CodeOfAbandonedCall(deadline()) : code,
+                             Now() - start_time());
+  }
+
+  void Drain() override {
+    drained_ = true;
+    context_->Cancel();
+  }
+
+  void OnOver(bool ok) {
+    if (grpc_.IsCancelled()) {
+      abandoned_ = true;
+      context_->Cancel();
+    }
+    OnEvent(ok);
+  }
+
+  void OnEvent(bool /*ok*/) {
+    if (--events_left_ > 0) return;
+    if (watched_) poller_.Forget(*this);
+    delete this;
+  }
+
+  Poller::Seat seat_;
+  Poller& poller_;
+  const Route& route_;
+  grpc::ServerContext grpc_;
+  grpc::ByteBuffer request_;
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&grpc_};
+  Tag arrived_tag_ = Tag::Of<&QueuedUnaryCall::OnArrived>(this);
+  Tag over_tag_ = Tag::Of<&QueuedUnaryCall::OnOver>(this);
+  Tag sent_tag_ = Tag::Of<&QueuedUnaryCall::OnEvent>(this);
+  int events_left_ = 2;
+  bool watched_ = false;
+  std::atomic<bool> drained_ = false;
+  std::atomic<bool> abandoned_ = false;
+  std::shared_ptr<CallContext> context_;
+  alignas(std::max_align_t) std::array<char, 768> first_block_;  // Enough for one operation.
+  std::optional<google::protobuf::Arena> arena_;
+};
+
+}  // namespace
+
+void AwaitUnaryCall(Poller& poller, const Route& route) { new QueuedUnaryCall(poller, route); }
+
+}  // namespace cistern::service::rpc

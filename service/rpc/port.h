@@ -1,0 +1,66 @@
+#ifndef CISTERN_SERVICE_RPC_PORT_H_
+#define CISTERN_SERVICE_RPC_PORT_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "metrics/http/listener.h"
+#include "metrics/rpc_stats.h"
+#include "pool/clock.h"
+#include "service/rpc/service.h"
+#include "service/rpc/transport/certificates.h"
+
+namespace cistern::service::rpc {
+
+// A gRPC server with threads of its own, and reflection. For one thread at a time.
+//
+// It polls completion queues, because gRPC 1.51's callback API sleeps for 100 ms when it has been
+// quiet. It is given its connections, because that version stops accepting for good when it runs
+// out of descriptors.
+class Port {
+ public:
+  // What the pointers lead to outlives the port.
+  struct Options {
+    std::vector<Service> services;
+    int threads = 1;
+    const MessageLimits* limits = nullptr;
+    metrics::RpcStats* stats = nullptr;
+    const Certificates* certificates = nullptr;  // Null for plain text.
+    // For connections, and for requests that are still arriving. gRPC cuts calls beyond it.
+    std::size_t transport_bytes = std::size_t{64} << 20;
+    Duration max_connection_age = kOff;
+  };
+
+  struct Activity {
+    std::uint64_t accepted = 0;  // Since the start.
+    std::uint64_t open = 0;
+  };
+
+  // gRPC itself refuses a request that is this much over the size limit that the port began with.
+  static constexpr std::size_t kOversizeMargin = std::size_t{48} << 20;
+
+  // Serves from now on.
+  Port(metrics::Listener& listener, Options options);
+  // Cancels every call, and waits until each handler has let go of its own.
+  ~Port();
+
+  // Stops listening and sends GOAWAY. Calls that are already on their way are still served.
+  void TurnCallersAway();
+  // Runs OnDrain() for open and later streams, and cancels the unary calls that asked for it.
+  void DrainLongCalls();
+  Activity activity() const;
+
+ private:
+  struct State;
+  const std::unique_ptr<State> state_;
+};
+
+// Sends what gRPC and Protobuf log to the process's log. Call it before starting threads.
+void CaptureLibraryLogs();
+
+}  // namespace cistern::service::rpc
+
+#endif  // CISTERN_SERVICE_RPC_PORT_H_

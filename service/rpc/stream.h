@@ -1,0 +1,77 @@
+#ifndef CISTERN_SERVICE_RPC_STREAM_H_
+#define CISTERN_SERVICE_RPC_STREAM_H_
+
+#include <google/protobuf/message.h>
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "redis/call/call_context.h"
+#include "redis/call/errors.h"
+#include "service/rpc/call.h"
+
+namespace cistern::service::rpc {
+
+// A call with many responses, and one request or many. The methods declared here are thread-safe,
+// never run the handler before they return, and do nothing once the stream is finished or has
+// ended. Use those of Call only from the handler's callbacks.
+class Stream : public Call {
+ public:
+  // Asks for the next request, unless that is asked for already. The first comes unasked.
+  virtual void Read() = 0;
+
+  // Serializes `response` now, and keeps `hold`, with the bytes that it has reserved, until gRPC
+  // has sent it. The writer bounds the queue: by waiting for OnSent(), or with unsent_bytes().
+  void Write(const google::protobuf::Message& response, std::shared_ptr<CallContext> hold = {}) {
+    Queue(response, std::move(hold));
+    Flush();
+  }
+  // Write() in two steps, so that several responses leave in one packet.
+  virtual void Queue(const google::protobuf::Message& response,
+                     std::shared_ptr<CallContext> hold) = 0;
+  virtual void Flush() = 0;
+  virtual std::size_t unsent_bytes() const = 0;
+
+  // Asks for OnWake(), unless that is asked for already.
+  virtual void WakeAfter(Duration delay) = 0;
+
+  // Ends the call once the queued responses are sent. `status` is OK or comes from MakeError().
+  virtual void Finish(const absl::Status& status) = 0;
+
+ protected:
+  ~Stream() = default;
+};
+
+// Serves one stream, which keeps it until OnEnd(). Callbacks come one at a time on a poller thread
+// and must not block. Only OnEnd() comes after Finish(). The service cannot exit while a handler
+// lives, so a callback that may never run must hold it weakly.
+class StreamHandler {
+ public:
+  explicit StreamHandler(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
+  virtual ~StreamHandler() = default;
+
+  virtual void OnRequest(const Payload& request) = 0;
+  // A Read() found that no more requests will come.
+  virtual void OnEndOfRequests() {
+    stream_->Finish(MakeError(Reason::kInvalidRequest, "the call has no request"));
+  }
+  // The queue of responses has become empty.
+  virtual void OnSent() {}
+  virtual void OnWake() {}
+  // The service is stopping: answer what has been accepted, then finish.
+  virtual void OnDrain() { stream_->Finish(ShuttingDown()); }
+  // The last callback: the status has been sent, or the caller has left.
+  virtual void OnEnd() {}
+
+ protected:
+  Stream& stream() const { return *stream_; }
+
+ private:
+  const std::shared_ptr<Stream> stream_;
+};
+
+}  // namespace cistern::service::rpc
+
+#endif  // CISTERN_SERVICE_RPC_STREAM_H_

@@ -1,0 +1,127 @@
+#include "service/rpc/transport/certificates.h"
+
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/security/tls_certificate_provider.h>
+#include <grpcpp/security/tls_credentials_options.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <spdlog/fmt/fmt.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "redis/secret_file.h"
+
+namespace cistern::service::rpc {
+namespace {
+
+constexpr std::size_t kMaxPemBytes = std::size_t{4} << 20;
+constexpr unsigned kRefreshSeconds = 1;
+
+std::string PathOf(int file) { return fmt::format("/proc/self/fd/{}", file); }
+
+// A copy of a PEM file, closed on destruction.
+class MemoryFile {
+ public:
+  MemoryFile() = default;
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() {
+    if (file_ >= 0) close(file_);
+  }
+
+  // Gives the text that it appended.
+  absl::StatusOr<std::string> Append(const std::string& source) {
+    auto text = redis::ReadTextFile(source, kMaxPemBytes);
+    if (!text.ok()) return text;
+    *text += '\n';
+    if (file_ < 0) file_ = memfd_create("pem", MFD_CLOEXEC);
+    if (file_ < 0 || std::cmp_not_equal(write(file_, text->data(), text->size()), text->size())) {
+      return absl::UnavailableError(
+          fmt::format("cannot copy {}: {}", source, std::generic_category().message(errno)));
+    }
+    return text;
+  }
+
+  // Makes `target` lead to this file, in one step.
+  void Publish(int& target) {
+    if (target < 0) return std::swap(target, file_);
+    dup2(file_, target);
+  }
+
+  std::string path() const { return PathOf(file_); }
+
+ private:
+  int file_ = -1;
+};
+
+absl::Status Unusable(std::string_view key, const std::string& path) {
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  ERR_clear_error();
+  return absl::InvalidArgumentError(
+      fmt::format("tls.{}: cannot use {}: {}", key, path, reason != nullptr ? reason : "not PEM"));
+}
+
+}  // namespace
+
+Certificates::~Certificates() {
+  for (const int file : {identity_, authorities_}) {
+    if (file >= 0) close(file);
+  }
+}
+
+absl::Status Certificates::Load(const std::string& cert_file, const std::string& key_file,
+                                const std::string& client_ca_file) {
+  SSL_CTX* const trial = SSL_CTX_new(TLS_server_method());
+  const absl::Cleanup free_trial = [trial] { SSL_CTX_free(trial); };
+  // An encrypted key must fail, and not prompt on the terminal.
+  SSL_CTX_set_default_passwd_cb(trial, [](char*, int, int, void*) { return -1; });
+
+  MemoryFile identity;
+  auto text = identity.Append(cert_file);
+  if (!text.ok()) return text.status();
+  if (SSL_CTX_use_certificate_chain_file(trial, identity.path().c_str()) != 1) {
+    return Unusable("cert_file", cert_file);
+  }
+  if (const auto key = identity.Append(key_file); !key.ok()) return key.status();
+  if (SSL_CTX_use_PrivateKey_file(trial, identity.path().c_str(), SSL_FILETYPE_PEM) != 1 ||
+      SSL_CTX_check_private_key(trial) != 1) {
+    return Unusable("key_file", key_file);
+  }
+
+  if (!client_ca_file.empty()) {
+    MemoryFile authorities;
+    const auto authorities_text = authorities.Append(client_ca_file);
+    if (!authorities_text.ok()) return authorities_text.status();
+    if (SSL_CTX_load_verify_locations(trial, authorities.path().c_str(), nullptr) != 1) {
+      return Unusable("client_ca_file", client_ca_file);
+    }
+    authorities.Publish(authorities_);
+    *text += *authorities_text;
+  }
+  identity.Publish(identity_);
+  public_text_ = *std::move(text);
+  return absl::OkStatus();
+}
+
+std::shared_ptr<grpc::ServerCredentials> Certificates::MakeCredentials() const {
+  const bool mutual = authorities_ >= 0;
+  grpc::experimental::TlsServerCredentialsOptions options(
+      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+          PathOf(identity_), PathOf(identity_), mutual ? PathOf(authorities_) : "",
+          kRefreshSeconds));
+  options.watch_identity_key_cert_pairs();
+  if (mutual) {
+    options.watch_root_certs();
+    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return grpc::experimental::TlsServerCredentials(options);
+}
+
+}  // namespace cistern::service::rpc
