@@ -4,6 +4,7 @@ project(Cistern VERSION 0.1.0 DESCRIPTION "Pooled access to Redis over gRPC" LAN
 option(CISTERN_BUILD_PROGRAMS "Build the service and its tools, not only the two libraries"
        ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CISTERN_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(CISTERN_SANITIZERS "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
 
@@ -24,4 +25,7 @@ if(CISTERN_BUILD_PROGRAMS)
     enable_testing()
     add_subdirectory(tests)
   endif()
+endif()
+if(CISTERN_INSTALL)
+  include(cmake/install.cmake)
 endif()
