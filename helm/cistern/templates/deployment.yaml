@@ -19,7 +19,8 @@ spec:
         {{- merge (dict) $selector .Values.podLabels | toYaml | nindent 8 }}
       annotations:
         {{- /* Cistern reloads the other keys from the ConfigMap while it runs. */}}
-        checksum/start-up-config: {{ omit $config "caches" "pool" "clients" "log_level" "slow_call_threshold" | toJson | sha256sum | quote }}
+        {{- $fixed := list (pick $config "io_threads" "max_connection_age" "tls") (dig "limits" "max_message_size" "" $config) }}
+        checksum/start-up-config: {{ toJson $fixed | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

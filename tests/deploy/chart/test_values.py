@@ -62,6 +62,8 @@ class ValuesTest(unittest.TestCase):
             "pool.max_total_per_key=8": False,
             "caches.other.url=redis://db": False,
             "log_level=debug": False,
+            "limits.max_batch_operations=5": False,
+            "limits.max_message_size=32MiB": True,
             "io_threads=4": True,
             "max_connection_age=1m": True,
         }.items():

@@ -69,4 +69,5 @@ class PackageTest(unittest.TestCase):
         self.assertIn("libgrpc++", " ".join(needed))
         for library in set(needed):
             owners = re.findall(r"^[^:]+", run("dpkg-query", "--search", f"*/{library}"), re.M)
-            self.assertTrue(depends.intersection(owners), f"nothing in Depends has {library}")
+            names = run("dpkg-query", "--show", "--showformat=${Package} ${Provides} ", *owners)
+            self.assertTrue(depends.intersection(names.split()), f"Depends lacks {library}")
