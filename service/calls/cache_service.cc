@@ -31,6 +31,7 @@ rpc::Service CacheService(Backend& backend) {
               {"BatchStream", BatchStreams(backend)},
               {"Scan", ScanStreams(backend)},
               {"Borrow", BorrowStreams(backend)},
+              {"Subscribe", SubscribeStreams(backend)},
           }};
 }
 

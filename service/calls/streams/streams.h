@@ -11,6 +11,7 @@ namespace cistern::service {
 rpc::StreamFactory BatchStreams(Backend& backend);
 rpc::StreamFactory BorrowStreams(Backend& backend);
 rpc::StreamFactory ScanStreams(Backend& backend);
+rpc::StreamFactory SubscribeStreams(Backend& backend);
 
 }  // namespace cistern::service
 

@@ -1,0 +1,99 @@
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "cache/subscribe/subscription.h"
+#include "service/calls/streams/streams.h"
+
+namespace cistern::service {
+namespace {
+
+// Hands gRPC a few messages when the last have been sent, so that a backlog stays in the
+// subscription, which bounds it.
+class SubscribeStream final : public rpc::StreamHandler {
+ public:
+  SubscribeStream(std::shared_ptr<rpc::Stream> stream, Backend& backend)
+      : StreamHandler(std::move(stream)), backend_(backend) {}
+
+  void OnRequest(const rpc::Payload& payload) override {
+    v1::SubscribeRequest request;
+    checked_against_ = backend_.directory.Get();
+    auto grant = backend_.Accept(stream(), payload, request);
+    if (!grant.ok()) return stream().Finish(grant.status());
+    grant_ = *std::move(grant);
+    request_hold_ = stream().NewContext();
+    const absl::Status admitted = Admit(*grant_, *request_hold_, cache::OperationKind::kSubscribe,
+                                        cache::Subscription::Weigh(request));
+    if (!admitted.ok()) return stream().Finish(admitted);
+
+    auto subscription = cache::Subscription::Open(
+        grant_, request, [&stream = stream()] { stream.WakeAfter(Duration::zero()); });
+    if (!subscription.ok()) return End(subscription.status());
+    subscription_ = *std::move(subscription);
+  }
+
+  void OnSent() override { OnWake(); }
+
+  void OnWake() override {
+    if (!subscription_) return;
+    if (const absl::Status allowed = CheckAccessAfterReload(); !allowed.ok()) return End(allowed);
+    const auto notices = subscription_->Take(stream().unsent_bytes() == 0 ? kBytesPerWrite : 0);
+    if (!notices.ok()) return End(notices.status());
+    if (notices->empty()) return;
+
+    const auto hold = stream().NewContext();
+    hold->memory.Bind(grant_->cache->budget());
+    for (const cache::NoticePtr& notice : *notices) {
+      hold->memory.Grow(notice->bytes);
+      stream().Queue(notice->response, hold);
+    }
+    stream().Flush();
+  }
+
+  void OnDrain() override {
+    Leave(absl::OkStatus());
+    StreamHandler::OnDrain();
+  }
+  void OnEnd() override { Leave(absl::OkStatus()); }
+
+ private:
+  static constexpr std::size_t kBytesPerWrite = std::size_t{64} << 10;
+
+  // The stream may last for ever, so a client that has been taken out must hear no more on it.
+  absl::Status CheckAccessAfterReload() {
+    const auto directory = backend_.directory.Get();
+    if (directory == checked_against_.lock()) return absl::OkStatus();
+    checked_against_ = directory;
+    if (!grant_->cache->client().profile()->in_service) return absl::OkStatus();  // It is ending.
+    const auto client = directory->Identify(stream());
+    if (!client.ok()) return client.status();
+    const auto grant = directory->Find(**client, grant_->cache->name());
+    return grant.ok() ? (*grant)->Require(cache::Access::kRead, "Subscribe") : grant.status();
+  }
+
+  void End(const absl::Status& failure) {
+    Leave(failure);
+    stream().Finish(failure);
+  }
+
+  void Leave(const absl::Status& outcome) {
+    if (subscription_ || !outcome.ok()) {
+      grant_->counters->Count(cache::OperationKind::kSubscribe, outcome);
+    }
+    subscription_.reset();
+  }
+
+  Backend& backend_;
+  std::weak_ptr<const Directory> checked_against_;
+  cache::GrantPtr grant_;
+  std::shared_ptr<CallContext> request_hold_;
+  std::unique_ptr<cache::Subscription> subscription_;
+};
+
+}  // namespace
+
+rpc::StreamFactory SubscribeStreams(Backend& backend) {
+  return rpc::StreamsOf<SubscribeStream>(backend);
+}
+
+}  // namespace cistern::service
