@@ -1,0 +1,1 @@
+cistern_add_tests(subscribe_tests cistern_cache)
