@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "redis/call/errors.h"
+#include "redis/call/join.h"
 #include "redis/io/alarm.h"
 #include "redis/pooling/connection_factory.h"
 
@@ -60,6 +61,11 @@ void Runtime::Close() {
     if (const auto connection = weak.lock()) connection->Close(ShuttingDown());
   }
   pool_->Close();
+}
+
+void Runtime::Settle(Task done) {
+  const auto all = Join<Task>(std::move(done), [](Task settled) { settled(); });
+  for (const auto& loop : loops_) loop->Post([all] {});
 }
 
 void Runtime::Track(const std::shared_ptr<Connection>& connection) {

@@ -28,6 +28,9 @@ class Runtime {
   void Close();
   bool closed() const { return closed_; }
 
+  // Runs `done` once every loop has run what was posted to it before, such as a Close().
+  void Settle(Task done);
+
   // Runs eviction, topology and other housekeeping.
   Loop& main_loop() { return *loops_.front(); }
   // Each loop in turn.

@@ -13,7 +13,6 @@ namespace {
 
 constexpr Duration kMonitorTick = std::chrono::seconds(1);
 constexpr Duration kBetweenPolls = std::chrono::seconds(10);
-constexpr Duration kPollWithoutTimeout = std::chrono::seconds(10);
 
 void ReadInfo(const absl::StatusOr<std::vector<Reply>>& replies, NodeReport& report) {
   if (!replies.ok()) {
@@ -72,14 +71,11 @@ void Monitor::AskThoseDue() {
 
 void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
   const auto tuning = profile_->tuning.Get();
-  const auto bounded = [](Duration timeout) {
-    return timeout < Duration::zero() ? kPollWithoutTimeout : timeout;
-  };
   Connector::Request request{.address = node->address(),
                              .name = "cistern-aux:" + profile_->cache + ":info",
-                             .connect_timeout = bounded(tuning->connect_timeout),
+                             .connect_timeout = Bounded(tuning->connect_timeout),
                              .link = std::make_shared<Link>()};
-  request.link->command_timeout = bounded(tuning->command_timeout);
+  request.link->command_timeout = Bounded(tuning->command_timeout);
   auto finish = [weak = weak_from_this(), done = std::move(done)](NodeReport report) mutable {
     if (const auto self = weak.lock()) self->Record(std::move(report));
     done();
@@ -94,7 +90,7 @@ void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
         (*connection)
             ->Call({{"INFO"}}, [connection = *connection, report = std::move(report),
                                 finish = std::move(finish)](const auto& replies) mutable {
-              connection->Close(MakeError(Reason::kLeaseRevoked, "no longer needed"));
+              connection->Close(NoLongerNeeded());
               ReadInfo(replies, report);
               finish(std::move(report));
             });

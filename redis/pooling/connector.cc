@@ -40,6 +40,10 @@ void ShakeHands(std::shared_ptr<Connection> connection, const Connector::Login& 
 
 }  // namespace
 
+absl::Status NoLongerNeeded() {
+  return MakeError(Reason::kLeaseRevoked, "the connection is no longer needed");
+}
+
 absl::Status AsUnreachable(const absl::Status& lost, std::string_view when) {
   if (ReasonOf(lost) == Reason::kShuttingDown) return lost;
   return MakeError(Reason::kRedisUnreachable, fmt::format("{} {}", MessageOf(lost), when));

@@ -56,6 +56,14 @@ class Connector : public std::enable_shared_from_this<Connector> {
   std::string last_good_password_;
 };
 
+// For Cistern's own work, which must end even if the cache has no timeouts.
+constexpr Duration Bounded(Duration timeout) {
+  return timeout < Duration::zero() ? std::chrono::seconds(10) : timeout;
+}
+
+// The cause for closing a connection whose work is done.
+absl::Status NoLongerNeeded();
+
 // The loss of a connection that carried no caller's command; `when` ends the sentence.
 absl::Status AsUnreachable(const absl::Status& lost, std::string_view when);
 

@@ -15,7 +15,6 @@ namespace {
 constexpr Duration kShortestPause = std::chrono::milliseconds(20);
 constexpr Duration kLongestPause = std::chrono::seconds(1);
 constexpr Duration kLongestBeat = std::chrono::milliseconds(500);
-constexpr Duration kSilenceWithoutTimeout = std::chrono::seconds(10);
 
 // Even a refusal of PING shows that the server is there.
 bool AnswersPing(const Reply& reply) {
@@ -30,8 +29,7 @@ bool AnswersPing(const Reply& reply) {
 void Beat(const std::weak_ptr<Connection>& target, TimePoint pinged_at) {
   const auto connection = target.lock();
   if (!connection || connection->closed()) return;
-  const Duration timeout = connection->command_timeout();
-  const Duration patience = timeout < Duration::zero() ? kSilenceWithoutTimeout : timeout;
+  const Duration patience = Bounded(connection->command_timeout());
   const Duration period = std::min(patience / 4, kLongestBeat);
   const TimePoint now = Now();
   if (connection->last_progress() >= pinged_at) {
@@ -49,7 +47,7 @@ void Beat(const std::weak_ptr<Connection>& target, TimePoint pinged_at) {
 }  // namespace
 
 Listener::~Listener() {
-  if (connection_) connection_->Close(MakeError(Reason::kLeaseRevoked, "no longer needed"));
+  if (connection_) connection_->Close(NoLongerNeeded());
 }
 
 void Listener::Start(std::weak_ptr<Delegate> delegate) {
@@ -81,7 +79,7 @@ void Listener::Connect() {
       if (const auto self = weak.lock()) {
         connection.ok() ? self->Attach(*connection) : self->OnLost(connection.status());
       } else if (connection.ok()) {
-        (*connection)->Close(MakeError(Reason::kLeaseRevoked, "no longer needed"));
+        (*connection)->Close(NoLongerNeeded());
       }
     });
   });

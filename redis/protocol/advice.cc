@@ -20,6 +20,7 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
      "Cistern has run out of file descriptors: raise its limit, or lower max_total"},
     {"cannot resolve", "the host is unknown: check its name in the URL, and this machine's DNS"},
     {"Connection refused", "nothing listens there: check the port, and that Redis is running"},
+    {"password_file", "check the file that password_file names"},
     {"No such file", "check the path, and that it is mounted here"},
     {"certificate verify failed", "check tls.ca_file, and tls.server_name or the host in the URL"},
     {"certificate required",

@@ -1,0 +1,199 @@
+#include "redis/insight/diagnosis.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "redis/call/errors.h"
+#include "redis/call/join.h"
+#include "redis/insight/findings.h"
+#include "redis/io/dial.h"
+#include "redis/pooling/handshake.h"
+#include "redis/protocol/server_error.h"
+
+namespace cistern::redis {
+namespace {
+
+Finding FaultOf(const absl::Status& failure) { return Fault(std::string(MessageOf(failure))); }
+Finding FaultOf(const Reply& error) { return FaultOf(FromServerError(error.text)); }
+
+// Managed Redis often forbids introspection, which is no fault.
+Finding NotChecked(std::string_view command, const Reply& error) {
+  return {.detail = fmt::format("not checked, since it needs {}: {}", command,
+                                MessageOf(FromServerError(error.text)))};
+}
+
+// The steps on one node. Runs on one loop.
+class Examination : public std::enable_shared_from_this<Examination> {
+ public:
+  Examination(const Node& node, bool primary, std::shared_ptr<Diagnosis> steps)
+      : runtime_(node.runtime()),
+        profile_(node.endpoint().profile),
+        address_(node.address()),
+        primary_(primary),
+        steps_(std::move(steps)) {}
+
+  ~Examination() {
+    if (connection_) connection_->Close(NoLongerNeeded());
+  }
+
+  void Start() {
+    Loop& loop = runtime_.NextLoop();
+    DialRequest request{address_, profile_->deployment.tls, Bounded(tuning_->connect_timeout),
+                        [this](auto step, const absl::Status& status, std::string_view detail) {
+                          Note(step, status.ok() ? Finding{.detail = std::string(detail)}
+                                                 : FaultOf(status));
+                        }};
+    Dial(loop, runtime_.resolver(), std::move(request),
+         [this, self = shared_from_this(), &loop](auto transport) {
+           if (!transport.ok()) return;
+           auto link = std::make_shared<Link>();
+           link->command_timeout = Bounded(tuning_->command_timeout);
+           connection_ = Connection::Start(loop, *std::move(transport), std::move(link));
+           runtime_.Track(connection_);
+           LogIn();
+         });
+  }
+
+ private:
+  using Replies = std::vector<Reply>;
+  using Judge = Finding (Examination::*)(const Replies&);
+
+  bool Note(std::string_view step, Finding finding) {
+    const TimePoint now = Now();
+    steps_->push_back({address_.ToString(), std::string(step), finding.ok,
+                       now - std::exchange(step_start_, now), std::move(finding.detail),
+                       std::move(finding.advice)});
+    return finding.ok;
+  }
+
+  void Ask(std::string_view step, const std::vector<Words>& commands, Judge judge,
+           void (Examination::*next)()) {
+    connection_->Call(commands, [this, self = shared_from_this(), step, judge, next](auto replies) {
+      const bool ok = Note(step, replies.ok() ? (this->*judge)(*replies) : Lost(step, replies.status()));
+      if (ok && next != nullptr) (this->*next)();
+    });
+  }
+
+  static Finding Lost(std::string_view step, const absl::Status& cause) {
+    return FaultOf(step == "auth" ? AsUnreachable(cause, "during the handshake") : cause);
+  }
+
+  void LogIn() {
+    const Credentials& credentials = profile_->deployment.credentials;
+    const absl::StatusOr<std::string> password = CurrentPassword(credentials);
+    if (!password.ok()) {
+      Note("auth", FaultOf(password.status()));
+      return;
+    }
+    std::vector<Words> commands = {{"HELLO", "2"},
+                                   {"CLIENT", "SETNAME", "cistern-aux:" + profile_->cache + ":diagnose"}};
+    if (Words auth = AuthCommand(credentials, *password); !auth.empty()) {
+      commands.insert(commands.begin(), std::move(auth));
+    }
+    Ask("auth", commands, &Examination::JudgeLogIn, &Examination::Select);
+  }
+
+  Finding JudgeLogIn(const Replies& replies) {
+    const bool sent_auth = replies.size() == 3;
+    hello_ = replies[sent_auth ? 1 : 0];
+    if (sent_auth && replies.front().is_error()) return FaultOf(replies.front());
+    if (hello_.is_error() && ReasonOf(FromServerError(hello_.text)) != Reason::kRedisError) {
+      return FaultOf(hello_);
+    }
+    const std::string& user = profile_->deployment.credentials.user;
+    return {.detail = !sent_auth     ? "no password is set, and none is needed"
+                      : user.empty() ? "logged in as the default user"
+                                     : "logged in as " + Printable(user)};
+  }
+
+  void Select() {
+    const int database = profile_->deployment.database;
+    if (database != 0) {
+      return Ask("select", {{"SELECT", std::to_string(database)}}, &Examination::JudgeSelect,
+                 &Examination::Ping);
+    }
+    Note("select", {.detail = "database 0"});
+    Ping();
+  }
+
+  Finding JudgeSelect(const Replies& replies) {
+    if (replies.front().is_error()) return FaultOf(replies.front());
+    return {.detail = fmt::format("database {}", profile_->deployment.database)};
+  }
+
+  void Ping() { Ask("ping", {{"PING"}}, &Examination::JudgePing, &Examination::CheckRole); }
+
+  Finding JudgePing(const Replies& replies) {
+    if (replies.front().is_error()) return FaultOf(replies.front());
+    if (replies.front().text == "PONG") return {.detail = "PONG"};
+    return Fault("the server does not speak the Redis protocol: PING did not get PONG");
+  }
+
+  // From HELLO, which unlike ROLE no ACL can deny.
+  void CheckRole() {
+    const absl::Status kind = CheckServerKind(profile_->connector->login(), hello_);
+    const Finding finding = !kind.ok()          ? FaultOf(kind)
+                            : hello_.is_error() ? NotChecked("HELLO", hello_)
+                                                : JudgeRole(hello_.Field("role").text != "master", primary_);
+    if (Note("role", finding)) {
+      Ask("memory", {{"INFO"}}, &Examination::JudgeInfo, &Examination::CheckTimeout);
+    }
+  }
+
+  Finding JudgeInfo(const Replies& replies) {
+    const Reply& info = replies.front();
+    return info.is_error() ? NotChecked("INFO", info) : JudgeMemory(ServerInfo::Parse(info.text));
+  }
+
+  void CheckTimeout() {
+    Ask("timeout", {{"CONFIG", "GET", "timeout"}}, &Examination::JudgeTimeout, nullptr);
+  }
+
+  Finding JudgeTimeout(const Replies& replies) {
+    int seconds = 0;
+    if (!absl::SimpleAtoi(replies.front().Field("timeout").text, &seconds)) {
+      return NotChecked("CONFIG GET", replies.front());
+    }
+    return JudgeIdleTimeout(std::chrono::seconds(seconds), tuning_->pool);
+  }
+
+  Runtime& runtime_;
+  const std::shared_ptr<const Profile> profile_;
+  const std::shared_ptr<const Tuning> tuning_ = profile_->tuning.Get();
+  const Address address_;
+  const bool primary_;
+  const std::shared_ptr<Diagnosis> steps_;
+  TimePoint step_start_ = Now();
+  std::shared_ptr<Connection> connection_;
+  Reply hello_;
+};
+
+}  // namespace
+
+void Diagnose(const std::shared_ptr<Router>& router, std::string node,
+              absl::AnyInvocable<void(Diagnosis)> done) {
+  router->Await([only = std::move(node), done = std::move(done)](const auto& topology) mutable {
+    if (topology->shards.empty()) {
+      Finding fault = FaultOf(topology->error);
+      return done({{.name = "discover", .detail = fault.detail, .advice = fault.advice}});
+    }
+    const std::vector<std::shared_ptr<Node>> nodes = topology->Nodes();
+    const auto by_node = Join<std::vector<Diagnosis>>(
+        std::vector<Diagnosis>(nodes.size()), [done = std::move(done)](const auto& parts) mutable {
+          Diagnosis all;
+          for (const Diagnosis& part : parts) all.insert(all.end(), part.begin(), part.end());
+          done(std::move(all));
+        });
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      if (!only.empty() && only != nodes[i]->endpoint().node) continue;
+      const bool primary = std::ranges::count(topology->shards, nodes[i], &Topology::Shard::primary) > 0;
+      std::make_shared<Examination>(*nodes[i], primary, std::shared_ptr<Diagnosis>(by_node, &(*by_node)[i]))
+          ->Start();
+    }
+  });
+}
+
+}  // namespace cistern::redis

@@ -1,0 +1,28 @@
+#ifndef CISTERN_REDIS_INSIGHT_FINDINGS_H_
+#define CISTERN_REDIS_INSIGHT_FINDINGS_H_
+
+#include <string>
+
+#include "pool/options.h"
+#include "redis/insight/server_info.h"
+
+namespace cistern::redis {
+
+// What one look at a server shows.
+struct Finding {
+  bool ok = true;
+  std::string detail;
+  std::string advice;  // If it is ok, a warning.
+};
+
+// A failure, with the advice that goes with `cause`.
+Finding Fault(std::string cause);
+
+Finding JudgeRole(bool is_replica, bool should_be_primary);
+Finding JudgeMemory(const ServerInfo& info);
+// `timeout` is Redis's setting of that name; zero for none.
+Finding JudgeIdleTimeout(Duration timeout, const pool::Options& pool);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_INSIGHT_FINDINGS_H_
