@@ -13,14 +13,12 @@ using Collector = void (*)(const Sources&, Families&);
 
 void CollectPools(const Sources& sources, Families& families);
 void CollectCaches(const Sources& sources, Families& families);
+void CollectServers(const Sources& sources, Families& families);
 void CollectRpcs(const Sources& sources, Families& families);
 void CollectProcess(const Sources& sources, Families& families);
 
 inline constexpr std::array kCollectors = {
-    &CollectPools,
-    &CollectCaches,
-    &CollectRpcs,
-    &CollectProcess,
+    &CollectPools, &CollectCaches, &CollectServers, &CollectRpcs, &CollectProcess,
 };
 
 }  // namespace cistern::metrics

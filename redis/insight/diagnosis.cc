@@ -41,11 +41,11 @@ class Examination : public std::enable_shared_from_this<Examination> {
 
   void Start() {
     Loop& loop = runtime_.NextLoop();
-    DialRequest request{address_, profile_->deployment.tls, Bounded(tuning_->connect_timeout),
-                        [this](auto step, const absl::Status& status, std::string_view detail) {
-                          Note(step, status.ok() ? Finding{.detail = std::string(detail)}
-                                                 : FaultOf(status));
-                        }};
+    DialRequest request{
+        address_, profile_->deployment.tls, Bounded(tuning_->connect_timeout),
+        [this](auto step, const absl::Status& status, std::string_view detail) {
+          Note(step, status.ok() ? Finding{.detail = std::string(detail)} : FaultOf(status));
+        }};
     Dial(loop, runtime_.resolver(), std::move(request),
          [this, self = shared_from_this(), &loop](auto transport) {
            if (!transport.ok()) return;
@@ -72,7 +72,8 @@ class Examination : public std::enable_shared_from_this<Examination> {
   void Ask(std::string_view step, const std::vector<Words>& commands, Judge judge,
            void (Examination::*next)()) {
     connection_->Call(commands, [this, self = shared_from_this(), step, judge, next](auto replies) {
-      const bool ok = Note(step, replies.ok() ? (this->*judge)(*replies) : Lost(step, replies.status()));
+      const bool ok =
+          Note(step, replies.ok() ? (this->*judge)(*replies) : Lost(step, replies.status()));
       if (ok && next != nullptr) (this->*next)();
     });
   }
@@ -88,8 +89,8 @@ class Examination : public std::enable_shared_from_this<Examination> {
       Note("auth", FaultOf(password.status()));
       return;
     }
-    std::vector<Words> commands = {{"HELLO", "2"},
-                                   {"CLIENT", "SETNAME", "cistern-aux:" + profile_->cache + ":diagnose"}};
+    std::vector<Words> commands = {
+        {"HELLO", "2"}, {"CLIENT", "SETNAME", "cistern-aux:" + profile_->cache + ":diagnose"}};
     if (Words auth = AuthCommand(credentials, *password); !auth.empty()) {
       commands.insert(commands.begin(), std::move(auth));
     }
@@ -135,9 +136,10 @@ class Examination : public std::enable_shared_from_this<Examination> {
   // From HELLO, which unlike ROLE no ACL can deny.
   void CheckRole() {
     const absl::Status kind = CheckServerKind(profile_->connector->login(), hello_);
-    const Finding finding = !kind.ok()          ? FaultOf(kind)
-                            : hello_.is_error() ? NotChecked("HELLO", hello_)
-                                                : JudgeRole(hello_.Field("role").text != "master", primary_);
+    const Finding finding = !kind.ok() ? FaultOf(kind)
+                            : hello_.is_error()
+                                ? NotChecked("HELLO", hello_)
+                                : JudgeRole(hello_.Field("role").text != "master", primary_);
     if (Note("role", finding)) {
       Ask("memory", {{"INFO"}}, &Examination::JudgeInfo, &Examination::CheckTimeout);
     }
@@ -189,8 +191,10 @@ void Diagnose(const std::shared_ptr<Router>& router, std::string node,
         });
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       if (!only.empty() && only != nodes[i]->endpoint().node) continue;
-      const bool primary = std::ranges::count(topology->shards, nodes[i], &Topology::Shard::primary) > 0;
-      std::make_shared<Examination>(*nodes[i], primary, std::shared_ptr<Diagnosis>(by_node, &(*by_node)[i]))
+      const bool primary =
+          std::ranges::count(topology->shards, nodes[i], &Topology::Shard::primary) > 0;
+      std::make_shared<Examination>(*nodes[i], primary,
+                                    std::shared_ptr<Diagnosis>(by_node, &(*by_node)[i]))
           ->Start();
     }
   });

@@ -21,26 +21,29 @@ Finding JudgeRole(bool is_replica, bool should_be_primary) {
 
 Finding JudgeMemory(const ServerInfo& info) {
   const std::string& policy = info.eviction_policy;
-  const std::string detail = fmt::format(
-      "{} bytes used of {}, maxmemory-policy {}", info.memory_used,
-      info.memory_max == 0 ? "no limit" : std::to_string(info.memory_max), policy);
+  const std::string detail =
+      fmt::format("{} bytes used of {}, maxmemory-policy {}", info.memory_used,
+                  info.memory_max == 0 ? "no limit" : std::to_string(info.memory_max), policy);
   const bool nothing_volatile = policy.starts_with("volatile-") && info.keys_with_ttl == 0;
   // Use hovers around the limit as clients' buffers come and go.
   const bool full = info.memory_max > 0 && info.memory_used - info.memory_not_counted >=
                                                info.memory_max - info.memory_max / 100;
   if (full && (policy == "noeviction" || nothing_volatile)) {
-    return Fault(fmt::format("memory is full and nothing can be evicted, so writes get OOM: {}", detail));
+    return Fault(
+        fmt::format("memory is full and nothing can be evicted, so writes get OOM: {}", detail));
   }
   if (!nothing_volatile) return {.detail = detail};
-  return {.detail = detail,
-          .advice = fmt::format("{} evicts only keys with a TTL, and none has one: set default_ttl, "
-                                "or use an allkeys policy",
-                                policy)};
+  return {
+      .detail = detail,
+      .advice = fmt::format("{} evicts only keys with a TTL, and none has one: set default_ttl, "
+                            "or use an allkeys policy",
+                            policy)};
 }
 
 Finding JudgeIdleTimeout(Duration timeout, const pool::Options& pool) {
   if (timeout <= Duration::zero()) return {.detail = "Redis has no timeout for idle connections"};
-  Finding finding{.detail = "Redis's timeout closes connections after " + ToText(timeout) + " idle"};
+  Finding finding{.detail =
+                      "Redis's timeout closes connections after " + ToText(timeout) + " idle"};
   const Duration limit = pool.min_evictable_idle;
   if (limit <= Duration::zero() || timeout < limit) {
     finding.advice = fmt::format(

@@ -1,8 +1,15 @@
 #include "service/admin/admin.h"
 
+#include <google/protobuf/text_format.h>
+#include <spdlog/spdlog.h>
+
 #include "cistern/v1/admin.pb.h"
 #include "redis/call/errors.h"
+#include "service/admin/pool_actions.h"
+#include "service/admin/pool_config.h"
 #include "service/admin/pools.h"
+#include "service/admin/servers.h"
+#include "service/logging/logging.h"
 
 namespace cistern::service {
 namespace {
@@ -17,18 +24,56 @@ void ReloadConfig(Admin& admin, const v1::ReloadConfigRequest& /*request*/,
   done(absl::OkStatus());
 }
 
+void ChangeLogLevel(Admin& /*admin*/, const v1::SetLogLevelRequest& request,
+                    v1::SetLogLevelResponse& response, Done done) {
+  const auto previous = SetLogLevel(request.level());
+  if (!previous.ok()) return done(MakeError(Reason::kInvalidRequest, MessageOf(previous.status())));
+  response.set_previous_level(*previous);
+  response.set_level(*ParseLogLevel(request.level()));
+  done(absl::OkStatus());
+}
+
 }  // namespace
 
+// As warnings, so that the record survives a quieter log level.
+void LogChange(const rpc::Call& call, const google::protobuf::Message& request) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  std::string text;
+  printer.PrintToString(request, &text);
+  const std::vector<std::string> names = call.CertificateNames();
+  spdlog::warn("admin: {} {{ {}}} by {}{}", call.method(), Printable(text, 1000), call.Peer(),
+               names.empty() ? "" : " (" + names.front() + ")");
+}
+
+void LogRefusal(const rpc::Call& call, const absl::Status& refusal) {
+  spdlog::warn("admin: {} failed: {}", call.method(), MessageOf(refusal));
+}
+
 rpc::Service AdminService(Admin& admin) {
-  return {.name = "cistern.v1.AdminService",
-          .methods =
-              {
-                  {"ListPools", AdminCall(admin, ListPools)},
-                  {"ReloadConfig", AdminCall(admin, ReloadConfig)},
-              },
-          .gate = [&admin](const rpc::Call& call) {
-            return admin.config.backend().directory.Get()->CheckAdmin(call);
-          }};
+  return {
+      .name = "cistern.v1.AdminService",
+      .methods =
+          {
+              {"ListPools", AdminCall(admin, ListPools)},
+              {"WatchPools", WatchPools(admin)},
+              {"ListConnections", AdminCall(admin, ListConnections)},
+              {"GetPoolConfig", AdminCall(admin, GetPoolConfig)},
+              {"UpdatePoolConfig", AdminCall(admin, UpdatePoolConfig, Effect::kChanges)},
+              {"AddConnections", AdminCall(admin, AddConnections, Effect::kChanges)},
+              {"ClearPool", AdminCall(admin, ClearPool, Effect::kChanges)},
+              {"RunEviction", AdminCall(admin, RunEviction, Effect::kChanges)},
+              {"InvalidateConnection", AdminCall(admin, InvalidateConnection, Effect::kChanges)},
+              {"SuspendPool", AdminCall(admin, SuspendPool, Effect::kChanges)},
+              {"ResumePool", AdminCall(admin, ResumePool, Effect::kChanges)},
+              {"Diagnose", AdminCall(admin, Diagnose)},
+              {"GetServerInfo", AdminCall(admin, GetServerInfo)},
+              {"ReloadConfig", AdminCall(admin, ReloadConfig, Effect::kChanges)},
+              {"SetLogLevel", AdminCall(admin, ChangeLogLevel, Effect::kChanges)},
+          },
+      .gate = [&admin](const rpc::Call& call) {
+        return admin.config.backend().directory.Get()->CheckAdmin(call);
+      }};
 }
 
 }  // namespace cistern::service

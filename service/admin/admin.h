@@ -23,19 +23,28 @@ struct Admin {
 // cistern.v1.AdminService. `admin` outlives the port that serves it.
 rpc::Service AdminService(Admin& admin);
 
+enum class Effect { kShows, kChanges };
+
+// Says who asked for a change, and for what.
+void LogChange(const rpc::Call& call, const google::protobuf::Message& request);
+void LogRefusal(const rpc::Call& call, const absl::Status& refusal);
+
 // For a handler that answers when `done` runs. Both messages live until then.
 template <typename Request, typename Response>
-rpc::UnaryHandler AdminCall(Admin& admin, void (*run)(Admin&, const Request&, Response&, Done)) {
-  return [&admin, run](rpc::UnaryCall& call, const rpc::Payload& payload) {
+rpc::UnaryHandler AdminCall(Admin& admin, void (*run)(Admin&, const Request&, Response&, Done),
+                            Effect effect = Effect::kShows) {
+  return [&admin, run, effect](rpc::UnaryCall& call, const rpc::Payload& payload) {
     auto& request = rpc::NewMessage<Request>(call.arena());
     if (const absl::Status parsed = payload.ParseInto(request); !parsed.ok()) {
       return call.Fail(parsed);
     }
     auto& response = rpc::NewMessage<Response>(call.arena());
     response.set_instance(admin.instance);
-    run(admin, request, response, [&call, &response](absl::Status outcome) {
-      if (!outcome.ok()) return call.Fail(outcome);
-      call.Finish(response);
+    if (effect == Effect::kChanges) LogChange(call, request);
+    run(admin, request, response, [&call, &response, effect](absl::Status outcome) {
+      if (outcome.ok()) return call.Finish(response);
+      if (effect == Effect::kChanges) LogRefusal(call, outcome);
+      call.Fail(outcome);
     });
   };
 }

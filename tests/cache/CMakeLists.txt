@@ -1,0 +1,1 @@
+cistern_add_tests(cache_tests cistern_cache cistern_test_support)

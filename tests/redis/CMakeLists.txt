@@ -1,0 +1,1 @@
+cistern_add_tests(redis_tests cistern_redis cistern_test_support)
