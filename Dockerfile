@@ -7,7 +7,7 @@ COPY scripts/install-packages scripts/packages.txt scripts/
 RUN scripts/install-packages && scripts/install-packages dpkg-dev file
 COPY . .
 RUN cmake --preset release -DCISTERN_BUILD_TESTS=OFF \
- && cmake --build build/release --parallel "$(nproc)" --target cistern cisternctl \
+ && cmake --build build/release --parallel "$(nproc)" --target cistern cisternctl cistern-bench \
  && cpack --config build/release/CPackConfig.cmake
 
 # The package's own dependencies bring in the run-time libraries and the CA certificates.

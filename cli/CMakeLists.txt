@@ -9,4 +9,3 @@ set_source_files_properties(command_line.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
                             COMPILE_DEFINITIONS CISTERN_VERSION="${PROJECT_VERSION}")
 
 cistern_add_program(cisternctl main.cc cistern_cli)
-install(TARGETS cisternctl)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 # The component `runtime`: the programs, and what callers in any language need.
 if(CISTERN_BUILD_PROGRAMS)
-  install(TARGETS cistern cisternctl COMPONENT runtime)
+  install(TARGETS cistern cisternctl cistern-bench COMPONENT runtime)
   install(FILES examples/cistern.yaml helm/cistern/files/alerts.yaml
                 helm/cistern/files/dashboard.json
           DESTINATION ${CMAKE_INSTALL_DATADIR}/cistern COMPONENT runtime)
@@ -40,7 +40,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME cistern)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION database)
-set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The service, cisternctl, the protos and a sample configuration.")
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The service, its tools, the protos and a sample configuration.")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS ca-certificates) # For rediss:// with no ca_file.
 

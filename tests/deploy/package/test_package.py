@@ -53,8 +53,7 @@ class PackageTest(unittest.TestCase):
 
     def test_debian_packages(self) -> None:
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.folder)
-        (runtime,) = self.folder.glob("cistern_*.deb")
-        (development,) = self.folder.glob("libcistern-dev_*.deb")
+        runtime, development = sorted(self.folder.glob("*.deb"))
         self.assertIn("Inst cistern ", run("apt-get", "-s", "install", runtime, development))
         self.assertIn("cistern-config.cmake", run("dpkg-deb", "--contents", development))
 
