@@ -5,6 +5,8 @@
 #include <array>
 #include <utility>
 
+#include "cache/near/near_cache.h"
+#include "cache/near/near_writes.h"
 #include "cache/subscribe/hub.h"
 
 namespace cistern::cache {
@@ -50,6 +52,8 @@ Cache::Cache(redis::Runtime& runtime, const Settings& settings,
     : name_(settings.name),
       budget_(std::make_shared<ByteBudget>(all_caches->limit(), all_caches)),
       client_(runtime, settings.name, settings.deployment, settings.tuning),
+      near_(settings.near_cache ? NearCache::Start(*client_.router(), *settings.near_cache)
+                                : nullptr),
       settings_(std::make_shared<const Settings>(settings)) {}
 
 bool Cache::CanBecome(const Settings& settings) const {
@@ -68,6 +72,8 @@ void Cache::Reconfigure(const Settings& settings, const Limits& limits,
 
 void Cache::Retire() {
   client_.SetInService(false);
+  // Writes now go through its successor, where this near cache would not see them.
+  if (near_) near_->Stop();
   std::unique_lock lock(mutex_);
   const std::shared_ptr<Hub> hub = hub_.lock();
   lock.unlock();
@@ -88,7 +94,13 @@ GrantPtr Cache::GrantTo(const std::string& client, Access access) {
 }
 
 void Cache::Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done) {
-  client_.Run(std::move(batch), std::move(done));
+  NearWrites writes;
+  writes.Add(near_, *batch);
+  if (writes.empty()) return client_.Run(std::move(batch), std::move(done));
+  client_.Run(std::move(batch), [writes = std::move(writes), done = std::move(done)]() mutable {
+    writes.Release();
+    done();
+  });
 }
 
 std::shared_ptr<const Settings> Cache::settings() const {

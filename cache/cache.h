@@ -10,7 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cache/claims/claim_queue.h"
 #include "cache/counters.h"
+#include "cache/hot_keys.h"
 #include "cache/settings.h"
 #include "redis/call/byte_budget.h"
 #include "redis/call/call_context.h"
@@ -21,6 +23,7 @@ namespace cistern::cache {
 
 class Cache;
 class Hub;
+class NearCache;
 
 // One client's way into one cache: made when the configuration is loaded, and given to each call,
 // which so keeps its cache and its settings through a reload. Immutable.
@@ -66,7 +69,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   GrantPtr GrantTo(const std::string& client, Access access);
 
-  // The one way by which calls reach Redis, other than a Borrow stream. As redis::Dispatch().
+  // As redis::Dispatch(), and keeps the keys that `batch` writes out of the near cache meanwhile.
+  // Only NearReads and a Borrow stream, which do that themselves, reach Redis another way.
   void Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done);
 
   // The hub of the Subscribe calls, which lives as long as any of them holds it.
@@ -77,12 +81,19 @@ class Cache : public std::enable_shared_from_this<Cache> {
   redis::Client& client() { return client_; }
   const std::shared_ptr<ByteBudget>& budget() const { return budget_; }
   LookupCounters& lookups() { return lookups_; }
+  // Null if the cache has none.
+  const std::shared_ptr<NearCache>& near() const { return near_; }
+  ClaimQueues& claims() { return claims_; }
+  HotKeys& hot_keys() { return hot_keys_; }
   std::vector<OperationCount> OperationCounts() const;
 
  private:
   const std::string name_;
   const std::shared_ptr<ByteBudget> budget_;
   redis::Client client_;
+  const std::shared_ptr<NearCache> near_;
+  ClaimQueues claims_;
+  HotKeys hot_keys_;
   LookupCounters lookups_;
 
   mutable std::mutex mutex_;  // Guards the rest.

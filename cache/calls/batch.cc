@@ -3,11 +3,15 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
+#include "cache/calls/lookup_tally.h"
+#include "cache/claims/drop_claim.h"
+#include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/raw.h"
 #include "cache/operations/typed.h"
@@ -19,6 +23,16 @@ namespace {
 OperationKind KindOf(const v1::Operation& operation) {
   const int field = operation.kind_case();
   return field == 0 ? OperationKind::kBatch : static_cast<OperationKind>(field - 1);
+}
+
+bool OnlyReads(const v1::Operation& operation) {
+  return operation.has_get() || operation.has_exists() || operation.has_get_ttl();
+}
+
+// Null unless the operation deletes a key.
+const std::string* DeletedKey(const v1::Operation& operation) {
+  if (operation.has_delete_()) return &operation.delete_().key();
+  return operation.has_get_and_delete() ? &operation.get_and_delete().key() : nullptr;
 }
 
 void SetError(const absl::Status& status, v1::Result& result) {
@@ -89,9 +103,12 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     const v1::Operation* operation;
     v1::Result* result;
     // Its replies: among the batch's commands or, in an atomic section, in EXEC's array.
+    // There are none for a Get that NearReads answers.
     std::uint32_t first_reply = 0;
     std::uint32_t end_reply = 0;
     absl::Status failure;
+    std::optional<std::uint32_t> claim_drop;  // The command's index.
+    bool near_hit = false;
   };
 
   std::span<Step> StepsOf(const Section& section) {
@@ -115,7 +132,15 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   }
 
   void Send() {
-    batch_.Reserve(steps_.size());
+    const auto self = shared_from_this();
+    std::shared_ptr<NearReads> near;
+    if (grant_->cache->near() != nullptr) {
+      near = std::make_shared<NearReads>(
+          *grant_, std::shared_ptr<redis::CommandBatch>(self, &batch_),
+          std::ranges::all_of(steps_, [](const Step& step) { return OnlyReads(*step.operation); }));
+    } else {
+      batch_.Reserve(steps_.size());
+    }
     for (Section& section : sections_) {
       section.allowance = static_cast<std::int64_t>(grant_->limits.max_message_size);
       batch_.allowance = &section.allowance;
@@ -125,13 +150,46 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       }
       const Venue venue = section.request == nullptr ? Venue::kUnary : Venue::kBatch;
       for (Step& step : StepsOf(section)) {
-        step.first_reply = batch_.commands.size();
-        step.failure = Encode(*step.operation, venue);
-        step.end_reply = batch_.commands.size();
+        if (near != nullptr && MayReadNear(*step.operation)) {
+          step.near_hit =
+              near->Get(step.operation->get().key(), *step.result->mutable_get(), step.failure);
+        } else {
+          EncodeAlone(step, venue);
+        }
       }
     }
-    const auto self = shared_from_this();
-    grant_->cache->Send({self, &batch_}, [self] { self->Finish(); });
+    const auto finish = [self] { self->Finish(); };
+    if (near == nullptr) return grant_->cache->Send({self, &batch_}, finish);
+    near->Send(finish);
+  }
+
+  // A Get that breaks a rule goes the usual way, which says what is wrong with it.
+  bool MayReadNear(const v1::Operation& operation) const {
+    const v1::GetRequest& get = operation.get();
+    return !get.key().empty() && !get.bypass_near_cache() && grant_->access >= Access::kRead &&
+           (get.cache().empty() || get.cache() == grant_->cache->name());
+  }
+
+  void EncodeAlone(Step& step, Venue venue) {
+    step.first_reply = batch_.commands.size();
+    step.failure = Encode(*step.operation, venue);
+    if (step.failure.ok()) step.first_reply += DropClaims({&step, 1});
+    step.end_reply = batch_.commands.size();
+  }
+
+  // Drops the claims on the keys that `steps` delete, ahead of the batch's last command, which
+  // deletes them. So a refused operation drops none, and NOPERM on one aborts no transaction.
+  // Returns how many commands that added.
+  std::size_t DropClaims(std::span<Step> steps) {
+    const std::size_t before = batch_.commands.size();
+    for (Step& step : steps) {
+      const std::string* key = DeletedKey(*step.operation);
+      if (key == nullptr) continue;
+      AddClaimDrop(*key, batch_);
+      std::iter_swap(batch_.commands.rbegin(), batch_.commands.rbegin() + 1);
+      step.claim_drop = batch_.commands.size() - 2;
+    }
+    return batch_.commands.size() - before;
   }
 
   void EncodeAtomic(Section& section) {
@@ -148,6 +206,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       step.end_reply = replies_so_far();
     }
     section.transaction = batch_.CommitTransaction();
+    section.transaction += DropClaims(steps);
   }
 
   absl::Status Encode(const v1::Operation& operation, Venue venue) {
@@ -175,7 +234,9 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       }
       for (Step& step : steps) {
         step.failure.Update(section.failure);
-        if (step.failure.ok()) step.failure = Decode(step, transaction);
+        if (step.failure.ok() && step.end_reply > 0) step.failure = Decode(step, transaction);
+        if (step.claim_drop)
+          step.failure.Update(OutcomeOfClaimDrop(batch_.commands[*step.claim_drop]));
       }
       Report(section);
     }
@@ -218,11 +279,12 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   // Sums first, so that a batch costs the shared counters a few writes and not one an operation.
   void Count() {
     std::array<std::uint32_t, kOperationNames.size()> succeeded{};
-    std::uint64_t hits = 0;
+    LookupTally lookups(*grant_->cache);
     for (const Step& step : steps_) {
       if (step.failure.ok()) {
         ++succeeded[static_cast<std::size_t>(KindOf(*step.operation))];
-        hits += step.result->get().found() ? 1 : 0;
+        if (step.operation->has_get())
+          lookups.Add(step.operation->get().key(), step.result->get(), step.near_hit);
       } else {
         grant_->counters->Count(KindOf(*step.operation), step.failure);
       }
@@ -231,9 +293,6 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       if (succeeded[kind] == 0) continue;
       grant_->counters->Count(static_cast<OperationKind>(kind), absl::OkStatus(), succeeded[kind]);
     }
-    const std::uint64_t gets = succeeded[static_cast<std::size_t>(OperationKind::kGet)];
-    if (hits > 0) grant_->cache->lookups().hits += hits;
-    if (gets > hits) grant_->cache->lookups().misses += gets - hits;
   }
 
   const GrantPtr grant_;

@@ -99,12 +99,21 @@ void Loan::Send(std::shared_ptr<Step> step) {
   step->response.set_connection_id(session_->id());
   if (step->batch.commands.empty()) return step->done(absl::OkStatus());
   if (step->leaves_state) session_->connection().dirty = true;
+  writes_.Add(grant_->cache->near(), step->batch);
   session_->Run(
       redis::Exchange::Whole({step, &step->batch}, [self = shared_from_this(), step]() mutable {
+        self->SettleWrites(*step);
         const absl::Status status = self->Conclude(*step);
         self.reset();  // If the stream ends now, the connection is back before the caller knows.
         step->done(status);
       }));
+}
+
+void Loan::SettleWrites(const Step& step) {
+  const std::string& name = step.batch.name;
+  if (name == "MULTI" && !step.batch.commands.front().reply.is_error()) in_transaction_ = true;
+  if (name == "EXEC" || name == "DISCARD") in_transaction_ = false;
+  if (!in_transaction_) writes_.Release();
 }
 
 absl::Status Loan::Conclude(Step& step) {

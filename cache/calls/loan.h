@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cache/cache.h"
+#include "cache/near/near_writes.h"
 #include "cistern/v1/cache.pb.h"
 #include "redis/call/call_context.h"
 #include "redis/pooling/session.h"
@@ -29,12 +30,15 @@ class Loan : public std::enable_shared_from_this<Loan> {
   absl::Status Encode(Step& step, const redis::CommandTable& table) const;
   void Open(std::shared_ptr<Step> step);
   void Send(std::shared_ptr<Step> step);
+  void SettleWrites(const Step& step);
   absl::Status Conclude(Step& step);
 
   const GrantPtr grant_;
   Done on_lost_;
   std::shared_ptr<redis::Session> session_;
   redis::Slot slot_ = 0;  // Of the routing key.
+  bool in_transaction_ = false;
+  NearWrites writes_;  // Of the command in flight, and of those queued for EXEC.
 };
 
 }  // namespace cistern::cache

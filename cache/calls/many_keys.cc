@@ -6,6 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "cache/calls/lookup_tally.h"
+#include "cache/claims/drop_claim.h"
+#include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/typed.h"
 #include "redis/call/errors.h"
@@ -48,9 +51,9 @@ struct KeyCommands {
   const bool one_each;
 };
 
-absl::Status TakeValues(const Grant& grant, KeyCommands& commands, int count,
+absl::Status TakeValues(const Grant& grant, KeyCommands& commands, const Keys& keys,
                         v1::GetManyResponse& response) {
-  response.mutable_results()->Reserve(count);
+  response.mutable_results()->Reserve(keys.size());
   bool expected = true;
   for (redis::Command& command : commands.batch.commands) {
     if (commands.one_each && !command.status.ok() && RedisWordOf(command.status) == "WRONGTYPE") {
@@ -63,17 +66,50 @@ absl::Status TakeValues(const Grant& grant, KeyCommands& commands, int count,
       expected &= TakeValue(value, *response.add_results());
     }
   }
-  if (!expected || response.results_size() != count) return UnexpectedReply(grant);
-  const auto hits = std::ranges::count_if(response.results(), &v1::GetResponse::found);
-  grant.cache->lookups().hits += hits;
-  grant.cache->lookups().misses += count - hits;
+  if (!expected || response.results_size() != keys.size()) return UnexpectedReply(grant);
+  LookupTally lookups(*grant.cache);
+  for (int i = 0; i < keys.size(); ++i) lookups.Add(keys[i], response.results(i), false);
   return absl::OkStatus();
 }
 
-absl::Status SumDeletions(const redis::CommandBatch& batch, v1::DeleteManyResponse& response) {
+// Each key is read alone, since the near cache keeps it with its own TTL.
+void GetManyNear(GrantPtr grant, std::shared_ptr<KeyCommands> commands, const Keys& keys,
+                 v1::GetManyResponse& response, Done done) {
+  struct Outcome {
+    absl::Status failure;
+    bool near_hit = false;
+  };
+  auto outcomes = std::make_unique<Outcome[]>(keys.size());
+  const auto near = std::make_shared<NearReads>(
+      *grant, std::shared_ptr<redis::CommandBatch>(commands, &commands->batch),
+      /*may_follow=*/true);
+  response.mutable_results()->Reserve(keys.size());
+  for (int i = 0; i < keys.size(); ++i) {
+    outcomes[i].near_hit = near->Get(keys[i], *response.add_results(), outcomes[i].failure);
+  }
+  near->Send(
+      [grant, outcomes = std::move(outcomes), &keys, &response, done = std::move(done)]() mutable {
+        for (const Outcome& outcome : std::span(outcomes.get(), keys.size())) {
+          const absl::Status& failure = outcome.failure;
+          if (!failure.ok() && RedisWordOf(failure) != "WRONGTYPE") return done(failure);
+        }
+        {
+          LookupTally lookups(*grant->cache);
+          for (int i = 0; i < keys.size(); ++i) {
+            lookups.Add(keys[i], response.results(i), outcomes[i].near_hit);
+          }
+        }
+        done(absl::OkStatus());
+      });
+}
+
+// The first `key_count` commands drop the claims.
+absl::Status SumDeletions(const redis::CommandBatch& batch, int key_count,
+                          v1::DeleteManyResponse& response) {
   absl::Status failure;
   std::uint64_t deleted = 0;
-  for (const redis::Command& command : batch.commands) {
+  const std::span commands(batch.commands);
+  for (const redis::Command& command : commands.subspan(key_count)) {
     if (command.status.ok()) {
       deleted += command.reply.integer;
     } else if (failure.ok() || ReasonOf(command.status) == Reason::kOutcomeUnknown) {
@@ -81,7 +117,12 @@ absl::Status SumDeletions(const redis::CommandBatch& batch, v1::DeleteManyRespon
     }
   }
   response.set_deleted_count(static_cast<std::int64_t>(deleted));
-  if (failure.ok() || deleted == 0) return failure;
+  if (failure.ok()) {
+    for (const redis::Command& drop : commands.first(key_count))
+      failure.Update(OutcomeOfClaimDrop(drop));
+    return failure;
+  }
+  if (deleted == 0) return failure;
   // The other reasons would say that nothing was changed.
   return MakeError(
       Reason::kOutcomeUnknown,
@@ -99,11 +140,16 @@ void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetMan
   if (!status.ok()) return done(status);
 
   const auto commands = std::make_shared<KeyCommands>(*grant, std::move(call));
+  const std::shared_ptr<NearCache>& near = grant->cache->near();
+  if (near != nullptr && !request.bypass_near_cache() &&
+      std::ranges::any_of(request.keys(), [&](const auto& key) { return near->Wants(key); })) {
+    return GetManyNear(grant, commands, request.keys(), response, std::move(done));
+  }
   commands->Add(redis::Nature::kRead, "GET", "MGET", request.keys());
-  grant->cache->Send({commands, &commands->batch}, [grant, commands, count = request.keys_size(),
-                                                    &response, done = std::move(done)]() mutable {
-    done(TakeValues(*grant, *commands, count, response));
-  });
+  grant->cache->Send({commands, &commands->batch},
+                     [grant, commands, &request, &response, done = std::move(done)]() mutable {
+                       done(TakeValues(*grant, *commands, request.keys(), response));
+                     });
 }
 
 void DeleteMany(GrantPtr grant, std::shared_ptr<CallContext> call,
@@ -114,10 +160,11 @@ void DeleteMany(GrantPtr grant, std::shared_ptr<CallContext> call,
   if (!status.ok()) return done(status);
 
   const auto commands = std::make_shared<KeyCommands>(*grant, std::move(call));
+  for (const std::string& key : request.keys()) AddClaimDrop(key, commands->batch);
   commands->Add(redis::Nature::kWrite, "DEL", "DEL", request.keys());
   grant->cache->Send({commands, &commands->batch},
-                     [commands, &response, done = std::move(done)]() mutable {
-                       done(SumDeletions(commands->batch, response));
+                     [commands, &request, &response, done = std::move(done)]() mutable {
+                       done(SumDeletions(commands->batch, request.keys_size(), response));
                      });
 }
 

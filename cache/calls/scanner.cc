@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "cache/claims/claim_key.h"
 #include "cache/operations/checks.h"
 
 namespace cistern::cache {
@@ -66,7 +67,9 @@ absl::Status Scanner::Take(redis::Command& command, v1::ScanResponse& page) {
   if (parts.size() != 2 || !parts[0].is_bulk()) return UnexpectedReply(*grant_);
   cursor_ = std::move(parts[0].text);
   if (cursor_ == "0") primaries_.pop_back();
-  for (redis::Reply& key : parts[1].items) page.add_keys(std::move(key.text));
+  for (redis::Reply& key : parts[1].items) {
+    if (!IsClaimKey(key.text)) page.add_keys(std::move(key.text));
+  }
   return absl::OkStatus();
 }
 

@@ -49,4 +49,18 @@ absl::Status AdmitItems(const Grant& grant, CallContext& call, std::size_t count
   return absl::OkStatus();
 }
 
+absl::Status AdmitValue(const Grant& grant, CallContext& call, redis::Allowance& allowance,
+                        std::size_t bytes) {
+  const auto size = static_cast<std::int64_t>(bytes);
+  const bool fits = allowance.fetch_sub(size) >= size || size == 0;
+  if (fits && (bytes <= redis::kPrepaidReplyBytes || call.memory.TryGrow(bytes))) {
+    return absl::OkStatus();
+  }
+  allowance += size;
+  return MakeError(
+      fits ? Reason::kOverloaded : Reason::kTooLarge,
+      fmt::format("cache {}: the value does not fit in what is left of limits.{}",
+                  grant.cache->name(), fits ? "max_pending_bytes" : "max_message_size"));
+}
+
 }  // namespace cistern::cache

@@ -27,6 +27,10 @@ absl::Status UnexpectedReply(const Grant& grant);
 absl::Status AdmitItems(const Grant& grant, CallContext& call, std::size_t count,
                         std::string_view field);
 
+// Charges a value that comes from memory as its reply from Redis would have been charged.
+absl::Status AdmitValue(const Grant& grant, CallContext& call, redis::Allowance& allowance,
+                        std::size_t bytes);
+
 }  // namespace cistern::cache
 
 #endif  // CISTERN_CACHE_OPERATIONS_CHECKS_H_

@@ -84,6 +84,8 @@ absl::StatusOr<CommandInfo> EncodeRaw(const Grant& grant, const redis::CommandTa
 
   batch.Add(info->nature, info->keys, views);
   if (!batch.in_transaction()) batch.commands.back().every_primary = info->every_primary;
+  batch.commands.back().writes_all_keys |=
+      info->name == "FLUSHALL" || info->name == "FLUSHDB" || info->name == "SWAPDB";
   if (venue == Venue::kUnary || venue == Venue::kBorrow) {
     batch.block = info->block;
     batch.name = info->name;

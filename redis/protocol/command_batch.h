@@ -43,9 +43,11 @@ struct Command {
   absl::Status status;
   Reply reply;
   Progress progress = Progress::kUnsent;
-  bool asking = false;  // Was sent on by ASK, to a node that does not own the slot yet.
+  bool redirected = false;  // Was sent on by MOVED or ASK.
+  bool asking = false;      // Was sent on by ASK, to a node that does not own the slot yet.
 
   Nature nature = Nature::kRead;
+  bool writes_all_keys = false;       // FLUSHDB and its kin.
   bool every_primary = false;         // In a cluster, it fails unless all of them run it.
   std::uint32_t leading_replies = 0;  // In a transaction, those to MULTI and to each step.
   std::uint32_t first_key = 0;

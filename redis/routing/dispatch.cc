@@ -304,6 +304,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     }
     route.node = Hold(std::move(target));
     route.chosen = true;
+    command.redirected = true;
     command.asking = redirect.ask;
     return Wait::kNone;
   }

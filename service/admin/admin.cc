@@ -5,6 +5,7 @@
 
 #include "cistern/v1/admin.pb.h"
 #include "redis/call/errors.h"
+#include "service/admin/near_cache.h"
 #include "service/admin/pool_actions.h"
 #include "service/admin/pool_config.h"
 #include "service/admin/pools.h"
@@ -68,6 +69,9 @@ rpc::Service AdminService(Admin& admin) {
               {"ResumePool", AdminCall(admin, ResumePool, Effect::kChanges)},
               {"Diagnose", AdminCall(admin, Diagnose)},
               {"GetServerInfo", AdminCall(admin, GetServerInfo)},
+              {"GetNearCacheStats", AdminCall(admin, GetNearCacheStats)},
+              {"ClearNearCache", AdminCall(admin, ClearNearCache, Effect::kChanges)},
+              {"ListHotKeys", AdminCall(admin, ListHotKeys)},
               {"ReloadConfig", AdminCall(admin, ReloadConfig, Effect::kChanges)},
               {"SetLogLevel", AdminCall(admin, ChangeLogLevel, Effect::kChanges)},
           },

@@ -107,10 +107,12 @@ Store::Reservation Store::Reserve(std::string_view key, TimePoint now, Follower 
   std::unique_lock lock(shard.mutex);
   if (shard.flushes > 0 || shard.writes.contains(hashed.hash)) return {};
   if (const auto leader = shard.placeholders.find(hashed); leader != shard.placeholders.end()) {
+    if (!follower) return {};
     (*leader)->followers_.push_back(std::move(follower));
     return {.following = true};
   }
   if (const Entry* entry = shard.entries.Find(hashed, now)) {  // Filled since the caller missed.
+    if (!follower) return {};
     const std::string value(entry->value());
     const Reading reading{.found = entry->found(), .value = value};
     lock.unlock();

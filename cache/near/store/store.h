@@ -63,7 +63,7 @@ class Store {
     std::vector<Follower> followers_;  // Guarded by the shard's lock.
   };
 
-  // With neither field set, a write is under way: read from Redis and keep nothing.
+  // With neither field set, as while a write is under way, read from Redis and keep nothing.
   struct Reservation {
     std::unique_ptr<Placeholder> placeholder;  // Read from Redis, then fill this.
     bool following = false;                    // The follower will be called, or has been.
@@ -80,6 +80,7 @@ class Store {
 
   // To be called after kUnknown. Of the callers that miss one key together, the first gets a
   // placeholder and the others follow it. A revoked placeholder takes no more followers.
+  // `follower` is null for a caller that may lead but not follow.
   Reservation Reserve(std::string_view key, TimePoint now, Follower follower);
 
   // Erases `key`, and refuses to reserve it until EndWrite is given the result. Writes may overlap.

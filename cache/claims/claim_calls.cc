@@ -1,0 +1,101 @@
+#include "cache/claims/claim_calls.h"
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "cache/claims/claim_queue.h"
+#include "cache/claims/scripts.h"
+#include "cache/near/near_reads.h"
+#include "cache/operations/checks.h"
+#include "cache/operations/ttl.h"
+#include "redis/call/errors.h"
+
+namespace cistern::cache {
+namespace {
+
+constexpr std::int64_t kDefaultClaimMilliseconds = 10'000;
+
+absl::Status CheckClaimCall(const Grant& grant, std::string_view rpc, std::string_view key) {
+  absl::Status status = grant.Require(Access::kWrite, rpc);
+  if (key.empty()) status.Update(Invalid(grant, "key must not be empty"));
+  return status;
+}
+
+// The plain read that a GetOrClaim starts with, and that is usually all it needs.
+struct FirstRead {
+  explicit FirstRead(ClaimQueues::Waiter caller)
+      : waiter(std::move(caller)),
+        batch(waiter.call),
+        allowance(static_cast<std::int64_t>(waiter.grant->limits.max_message_size)) {
+    batch.allowance = &allowance;
+    batch.primary_only = true;
+  }
+
+  void Conclude(const std::string& key) {
+    if (!failure.ok()) return waiter.done(failure);
+    Cache& cache = *waiter.grant->cache;
+    cache.hot_keys().RecordRead(key, result.value().size(), Now());
+    if (!result.found()) return cache.claims().Join(key, std::move(waiter));
+    waiter.response->set_value(std::move(*result.mutable_value()));
+    waiter.done(absl::OkStatus());
+  }
+
+  ClaimQueues::Waiter waiter;
+  redis::CommandBatch batch;
+  redis::Allowance allowance;
+  v1::GetResponse result;
+  absl::Status failure;
+};
+
+absl::StatusOr<std::optional<Loaded>> LoadedOf(const Grant& grant, const v1::FillRequest& request) {
+  if (absl::Status status = CheckClaimCall(grant, "Fill", request.key()); !status.ok()) {
+    return status;
+  }
+  if (request.claim().empty()) return Invalid(grant, "claim must be what GetOrClaim gave");
+  Loaded loaded{request.value(), DefaultMilliseconds(*grant.settings)};
+  if (request.has_ttl()) {
+    const auto milliseconds = ToMilliseconds(request.ttl(), "ttl");
+    if (!milliseconds.ok()) return Invalid(grant, MessageOf(milliseconds.status()));
+    loaded.milliseconds = Jitter(*milliseconds, *grant.settings);
+  }
+  return request.has_value() ? std::optional(loaded) : std::nullopt;
+}
+
+}  // namespace
+
+void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
+                const v1::GetOrClaimRequest& request, v1::GetOrClaimResponse& response, Done done) {
+  done = Counted(grant, OperationKind::kGetOrClaim, std::move(done));
+  const std::string& key = request.key();
+  if (absl::Status status = CheckClaimCall(*grant, "GetOrClaim", key); !status.ok()) {
+    return done(status);
+  }
+  const auto milliseconds = request.has_claim_ttl()
+                                ? ToMilliseconds(request.claim_ttl(), "claim_ttl")
+                                : kDefaultClaimMilliseconds;
+  if (!milliseconds.ok()) return done(Invalid(*grant, MessageOf(milliseconds.status())));
+
+  const auto first = std::make_shared<FirstRead>(
+      ClaimQueues::Waiter{grant, std::move(call), *milliseconds, &response, std::move(done)});
+  const auto reads = std::make_shared<NearReads>(
+      *grant, std::shared_ptr<redis::CommandBatch>(first, &first->batch), /*may_follow=*/true);
+  reads->Get(key, first->result, first->failure);
+  reads->Send([first, &key] { first->Conclude(key); });
+}
+
+void Fill(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::FillRequest& request,
+          v1::FillResponse& response, Done done) {
+  done = Counted(grant, OperationKind::kFill, std::move(done));
+  const auto loaded = LoadedOf(*grant, request);
+  if (!loaded.ok()) return done(loaded.status());
+  EndClaim(*grant, std::move(call), request.key(), request.claim(), *loaded,
+           [grant, &request, &response, done = std::move(done)](redis::Command& command) mutable {
+             grant->cache->claims().Wake(request.key());
+             response.set_stored(command.reply.integer == 1);
+             done(command.status);
+           });
+}
+
+}  // namespace cistern::cache

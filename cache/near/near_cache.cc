@@ -1,0 +1,138 @@
+#include "cache/near/near_cache.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "redis/call/call_context.h"
+#include "redis/call/errors.h"
+#include "redis/routing/slot.h"
+
+namespace cistern::cache {
+namespace {
+
+constexpr Duration kSweepInterval = std::chrono::milliseconds(100);
+// Short, because the loop that sweeps also carries replies and invalidations.
+constexpr Duration kSweepBudget = std::chrono::milliseconds(1);
+
+// Redis refuses prefixes that overlap.
+std::vector<std::string> WithoutOverlaps(std::vector<std::string> prefixes) {
+  std::ranges::sort(prefixes);
+  std::vector<std::string> kept;
+  for (std::string& prefix : prefixes) {
+    if (kept.empty() || !prefix.starts_with(kept.back())) kept.push_back(std::move(prefix));
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::shared_ptr<NearCache> NearCache::Start(redis::Router& router,
+                                            const NearCacheSettings& settings) {
+  auto near = std::make_shared<NearCache>(router, settings);
+  router.Observe([weak = std::weak_ptr(near)](const redis::Router::TopologyPtr& topology) {
+    const auto alive = weak.lock();
+    return alive != nullptr && alive->Follow(topology);
+  });
+  near->Sweep();
+  return near;
+}
+
+NearCache::NearCache(redis::Router& router, const NearCacheSettings& settings)
+    : settings_(settings),
+      prefixes_(WithoutOverlaps(settings.prefixes)),
+      loop_(router.runtime().main_loop()),
+      store_(std::make_shared<Store>(settings)),
+      coverage_(router.is_cluster() ? redis::kSlotCount : 1),
+      topology_(std::make_shared<const redis::Topology>()) {}
+
+void NearCache::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+  }
+  Follow(nullptr);
+}
+
+bool NearCache::Wants(std::string_view key) const {
+  return prefixes_.empty() || std::ranges::any_of(prefixes_, [&](const auto& prefix) {
+           return key.starts_with(prefix);
+         });
+}
+
+bool NearCache::Covers(std::string_view key) const {
+  return coverage_[coverage_.size() == 1 ? 0 : redis::SlotOf(key)] != nullptr;
+}
+
+std::vector<NearCache::Tracking> NearCache::TrackingStates() const {
+  const std::lock_guard lock(mutex_);
+  if (feeds_.empty()) {
+    const absl::Status& error = topology_->error;
+    return {{.status = error.ok() ? MakeError(Reason::kRedisNotReady, "no primary is known yet")
+                                  : error}};
+  }
+  std::vector<Tracking> states;
+  states.reserve(feeds_.size());
+  for (const auto& [node, feed] : feeds_) {
+    states.push_back({node->address().ToString(), feed->status()});
+  }
+  std::ranges::sort(states, {}, &Tracking::node);
+  return states;
+}
+
+absl::Status NearCache::TrackingStatus() const {
+  for (const auto& [node, status] : TrackingStates()) {
+    if (!status.ok()) return node.empty() ? status : Annotate(status, "node " + node);
+  }
+  return absl::OkStatus();
+}
+
+bool NearCache::Follow(const redis::Router::TopologyPtr& topology) {
+  Feeds former;  // Those left in it close after the lock is released.
+  const std::lock_guard lock(mutex_);
+  former.swap(feeds_);
+  topology_ = stopped_ ? std::make_shared<const redis::Topology>() : topology;
+  for (const redis::Topology::Shard& shard : topology_->shards) {
+    feeds_.insert(former.extract(shard.primary));
+    if (feeds_.contains(shard.primary)) continue;
+    feeds_[shard.primary] =
+        InvalidationFeed::Start(shard.primary, store_, prefixes_, [weak = weak_from_this()] {
+          if (const auto alive = weak.lock()) alive->OnFeedChanged();
+        });
+  }
+  UpdateCoverage();
+  return !stopped_;
+}
+
+void NearCache::OnFeedChanged() {
+  const std::lock_guard lock(mutex_);
+  UpdateCoverage();
+}
+
+void NearCache::UpdateCoverage() {
+  std::map<const redis::Topology::Shard*, const InvalidationFeed*> live;
+  for (const redis::Topology::Shard& shard : topology_->shards) {
+    const InvalidationFeed& feed = *feeds_.at(shard.primary);
+    if (feed.status().ok()) live[&shard] = &feed;
+  }
+  std::vector<std::pair<std::size_t, const InvalidationFeed*>> changes;
+  for (std::size_t slot = 0; slot < coverage_.size(); ++slot) {
+    const InvalidationFeed* feed = live[topology_->ShardOf(static_cast<redis::Slot>(slot))];
+    if (coverage_[slot] != feed) changes.emplace_back(slot, feed);
+  }
+  if (changes.empty()) return;
+
+  // A slot that gains a feed is emptied too: a read may have been reserved just as it lost the
+  // last.
+  for (const auto& [slot, feed] : changes) coverage_[slot] = nullptr;
+  store_->EraseIf([this](std::string_view key) { return !Covers(key); }, Removal::kUntracked);
+  for (const auto& [slot, feed] : changes) coverage_[slot] = feed;
+}
+
+void NearCache::Sweep() {
+  const TimePoint start = Now();
+  store_->Sweep(start, [&] { return Now() < start + kSweepBudget; });
+  loop_.PostAfter(kSweepInterval, weak_from_this(), &NearCache::Sweep);
+}
+
+}  // namespace cistern::cache

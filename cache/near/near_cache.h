@@ -1,0 +1,77 @@
+#ifndef CISTERN_CACHE_NEAR_NEAR_CACHE_H_
+#define CISTERN_CACHE_NEAR_NEAR_CACHE_H_
+
+#include <atomic>
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "cache/near/invalidation_feed.h"
+#include "cache/near/store/store.h"
+#include "cache/settings.h"
+#include "redis/routing/router.h"
+
+namespace cistern::cache {
+
+// A store, and what keeps it fresh: a feed from each primary, and the sweep. Thread-safe.
+//
+// The store holds a key only while its slot is covered, that is, while the feed from the slot's
+// primary is unbroken. A hit therefore needs no check of its own.
+class NearCache : public std::enable_shared_from_this<NearCache> {
+ public:
+  struct Tracking {
+    std::string node;  // Empty if no primary is known.
+    absl::Status status;
+  };
+
+  static std::shared_ptr<NearCache> Start(redis::Router& router, const NearCacheSettings& settings);
+  NearCache(redis::Router& router, const NearCacheSettings& settings);
+
+  // Empties the store for good, and closes the feeds.
+  void Stop();
+
+  // Whether `key` is under `prefixes`.
+  bool Wants(std::string_view key) const;
+  // Whether a write of `key` would be reported. Ask before reserving it, and again before filling.
+  bool Covers(std::string_view key) const;
+
+  // Of each primary. Never empty.
+  std::vector<Tracking> TrackingStates() const;
+  // OK if every primary is tracked; otherwise why the first that is not, is not.
+  absl::Status TrackingStatus() const;
+
+  Store& store() const { return *store_; }
+  const NearCacheSettings& settings() const { return settings_; }
+
+ private:
+  using Feeds = std::map<std::shared_ptr<redis::Node>, std::shared_ptr<InvalidationFeed>>;
+
+  // Returns false once stopped.
+  bool Follow(const redis::Router::TopologyPtr& topology);
+  void OnFeedChanged();
+  // REQUIRES: `mutex_` is held.
+  void UpdateCoverage();
+  void Sweep();
+
+  const NearCacheSettings settings_;
+  const std::vector<std::string> prefixes_;  // None starts with another.
+  redis::Loop& loop_;
+  const std::shared_ptr<Store> store_;
+  // For each slot the feed that covers it, or null; outside a cluster there is one slot. Compared,
+  // never followed. Written under `mutex_`.
+  std::vector<std::atomic<const InvalidationFeed*>> coverage_;
+
+  mutable std::mutex mutex_;  // Guards the rest. Taken before a feed's or the store's locks.
+  redis::Router::TopologyPtr topology_;
+  Feeds feeds_;
+  bool stopped_ = false;
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_NEAR_NEAR_CACHE_H_

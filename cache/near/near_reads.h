@@ -1,0 +1,72 @@
+#ifndef CISTERN_CACHE_NEAR_NEAR_READS_H_
+#define CISTERN_CACHE_NEAR_NEAR_READS_H_
+
+#include <atomic>
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "cache/cache.h"
+#include "cache/near/near_writes.h"
+#include "cache/near/store/store.h"
+#include "cistern/v1/cache.pb.h"
+#include "redis/protocol/command_batch.h"
+
+namespace cistern::cache {
+
+// The reads of one batch that may be answered from the near cache, if there is one. A key comes
+// from memory, or from another caller's read that is under way, or by commands added to the batch.
+// One thread calls Get() while it fills the batch, and then Send().
+class NearReads : public std::enable_shared_from_this<NearReads> {
+ public:
+  // `may_follow` must be false if the batch will hold a write: another caller's read travels on
+  // another connection, and could see that write out of turn. `grant` must outlive `batch`.
+  NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> batch, bool may_follow);
+
+  // Sets `response` or `failure`: at once if it returns true, and otherwise before Send's `done`
+  // runs. All three arguments must live until then.
+  bool Get(std::string_view key, v1::GetResponse& response, absl::Status& failure);
+
+  // In place of Cache::Send() for the batch.
+  void Send(redis::Task done);
+
+ private:
+  // A read that memory could not answer.
+  struct Miss {
+    std::string_view key;
+    v1::GetResponse* response;
+    absl::Status* failure;
+    redis::Allowance* allowance;
+    std::size_t command = 0;                          // The index of its GET.
+    std::unique_ptr<Store::Placeholder> placeholder;  // If set, PTTL comes after the GET.
+    bool answered = false;                            // By its leader.
+  };
+
+  // Returns true if the miss now follows another caller's read.
+  bool Reserve(Miss& miss);
+  void Collect(std::list<Miss>& misses, redis::CommandBatch& batch) const;
+  void Fill(Miss& miss, const redis::CommandBatch& batch) const;
+  void Arrive();
+  absl::Status Answer(std::string value, redis::Allowance* allowance,
+                      v1::GetResponse& response) const;
+
+  const Grant& grant_;
+  const std::shared_ptr<NearCache>& near_;
+  const std::shared_ptr<redis::CommandBatch> batch_;
+  const bool may_follow_;
+  const TimePoint start_ = Now();
+
+  NearWrites writes_;
+  std::size_t commands_seen_ = 0;  // Those whose writes are in `writes_`.
+  std::list<Miss> own_;
+  std::list<Miss> followed_;      // Each belongs to its leader's thread until it arrives.
+  std::atomic<int> awaited_ = 1;  // The batch, and each leader.
+  redis::Task done_;
+};
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_NEAR_NEAR_READS_H_
