@@ -8,6 +8,7 @@
 #include "redis/call/errors.h"
 #include "redis/call/join.h"
 #include "redis/insight/diagnosis.h"
+#include "service/admin/near_cache.h"
 #include "service/admin/proto_time.h"
 #include "service/admin/selection.h"
 #include "service/config/command_line.h"
@@ -54,6 +55,7 @@ void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResp
         for (std::size_t i = 0; i < caches.size(); ++i) {
           for (const redis::DiagnosisStep& step : all[i])
             AddStep(caches[i]->name(), step, response);
+          AddTrackingSteps(*caches[i], request.node(), response);
         }
         response.set_ok(std::ranges::all_of(response.steps(), &v1::DiagnosisStep::ok));
         done(response.steps().empty() ? NoSuchNode(request.node()) : absl::OkStatus());
