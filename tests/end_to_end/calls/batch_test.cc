@@ -30,6 +30,9 @@ TEST_F(BatchCallTest, RunsEveryKindOfOperationInOrder) {
 }
 
 TEST_F(BatchCallTest, AnAtomicOneIsOneTransaction) {
+  // A new connection tries a transaction of its own.
+  ASSERT_THAT(cistern_.Get("a"), Misses());
+  redis_.Command("CONFIG", "RESETSTAT");
   EXPECT_THAT(cistern_.Call(&CacheRpc::Batch, std::string("atomic: true ") + kEveryOperation),
               Replies(kEveryResult));
   EXPECT_EQ(redis_.CommandCount("exec"), 1);

@@ -112,6 +112,48 @@ TEST_P(NetworkFaultTest, AfterACutOnlyReadsAreTriedAgain) {
   EXPECT_EQ(redis_.Command("GET", "n"), "1");
 }
 
+TEST_P(NetworkFaultTest, ARetriedReadNeverSeesALaterWriteOfItsBatch) {
+  const CisternProcess cistern = Start();
+  redis_.Command("SET", "marked", "old");
+  relay_.Hold(Relay::kReplies, "marked");
+  auto batch = InBackground([&] {
+    return cistern.Call(&CacheRpc::Batch,
+                        "operations: [{get {key: 'marked'}}, {set {key: 'marked' value: 'new'}}]");
+  });
+  ASSERT_TRUE(WaitUntil([&] { return redis_.Command("GET", "marked") == "new"; }));
+  relay_.Cut();
+  relay_.Release(Relay::kReplies);
+  EXPECT_THAT(batch.get()->results(),
+              ElementsAre(IsError("REDIS_UNREACHABLE"), IsError("OUTCOME_UNKNOWN")));
+}
+
+TEST_P(NetworkFaultTest, AStreamKeepsItsOrderAmongOthers) {
+  constexpr int kMessages = 200;
+  const CisternProcess cistern = Start();
+  RunTogether(4, [&](int caller) {
+    const std::string request = "operations {increment {key: '" + std::to_string(caller) + "'}}";
+    auto stream = cistern.Open(&CacheRpc::BatchStream);
+    const auto writer = InBackground([&] {
+      for (int i = 0; i < kMessages; ++i) stream.Write(request);
+    });
+    for (int i = 1; i <= kMessages; ++i) {
+      ASSERT_THAT(stream.Read(), Replies("results {increment {value: " + std::to_string(i) + "}}"));
+    }
+  });
+}
+
+TEST_P(NetworkFaultTest, AWriteWhoseCallerLeftBeforeItWasSentNeverRuns) {
+  relay_.Hold(Relay::kReplies);
+  const CisternProcess cistern = Start();
+  ASSERT_EQ(
+      cistern.Call(&CacheRpc::Set, "key: 'a'", {.deadline = std::chrono::milliseconds(200)}).code,
+      grpc::DEADLINE_EXCEEDED);
+  ASSERT_TRUE(
+      WaitUntil([&] { return !(cistern.Metrics().Sum("cistern_pipeline_pending_commands") > 0); }));
+  relay_.Release(Relay::kReplies);
+  EXPECT_THAT(cistern.Get("a"), Misses());
+}
+
 TEST_P(NetworkFaultTest, HalfAReplyIsNeverServed) {
   const CisternProcess cistern = Start();
   const std::string value(1000, 'v');

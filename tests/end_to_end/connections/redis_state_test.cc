@@ -91,6 +91,31 @@ TEST(RedisStateTest, AReplicaServesReadsAndExplainsWrites) {
   EXPECT_THAT(cistern.Get("a"), Misses());
 }
 
+TEST(RedisStateTest, BusyWithAScript) {
+  RedisServer redis({.arguments = {"--busy-reply-threshold", "1"}});
+  const CisternProcess cistern(OneCache(redis.url(), "command_timeout: 1s"));
+  ASSERT_THAT(cistern.Get("a"), Misses());
+  RedisClient other = redis.Connect();
+  other.Send({"EVAL", "while true do end", "0"});
+  ASSERT_TRUE(WaitUntil([&] { return redis.Command("PING").error(); }));
+  EXPECT_THAT(cistern.Set("early", "1"), FailsWith("REDIS_NOT_READY", HasSubstr("BUSY")));
+  redis.Command("SCRIPT", "KILL");
+  EXPECT_TRUE(WaitForWrites(cistern));
+  EXPECT_THAT(cistern.Get("early"), Misses());
+}
+
+TEST(RedisStateTest, AValueThatRedisFindsTooLargeFailsAlone) {
+  RedisServer redis({.arguments = {"--proto-max-bulk-len", "1mb"}});
+  const CisternProcess cistern(OneCache(redis.url(), kLongTimeouts));
+  v1::BatchRequest request =
+      Proto<v1::BatchRequest>("operations: [{set {key: 'large'}}, {increment {key: 'n'}}]").message;
+  request.mutable_operations(0)->mutable_set()->set_value(std::string(1'100'000, 'x'));
+  const auto batch = cistern.Call(&CacheRpc::Batch, request);
+  EXPECT_THAT(batch->results(), ElementsAre(IsError("TOO_LARGE"), IsProto("increment {value: 1}")))
+      << batch;
+  EXPECT_EQ(redis.Command("GET", "n"), "1");
+}
+
 TEST(RedisStateTest, NoRoomForAnotherClient) {
   RedisServer redis;
   ASSERT_EQ(redis.Command("CONFIG", "SET", "maxclients", 1), "OK");
