@@ -45,6 +45,7 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
     {"MASTERDOWN", "this replica has lost its primary: repair the link, or use the primary"},
     {"MISCONF", "Redis's last snapshot failed and it refuses writes: check its disk and its log"},
     {"OOM", "Redis is full: raise maxmemory, or set a maxmemory-policy such as allkeys-lru"},
+    {"invalid bulk length", "a key or value is longer than Redis's proto-max-bulk-len"},
     {"during the handshake", "if this port speaks TLS, use rediss:// in the URL"},
 });
 

@@ -18,6 +18,7 @@ constexpr std::size_t kLongestWord = 32;
 Reason ReasonFor(std::string_view error) {
   const std::string_view word = FirstWord(error);
   if (word == "OOM") return Reason::kRedisOutOfMemory;
+  if (error == "ERR Protocol error: invalid bulk length") return Reason::kTooLarge;
   if (word == "NOAUTH" || word == "WRONGPASS") return Reason::kRedisAuthFailed;
   if (word == "DENIED" || error.starts_with("ERR max number of clients")) {
     return Reason::kRedisUnreachable;

@@ -109,10 +109,11 @@ TEST(RedisStateTest, AValueThatRedisFindsTooLargeFailsAlone) {
   const CisternProcess cistern(OneCache(redis.url(), kLongTimeouts));
   v1::BatchRequest request =
       Proto<v1::BatchRequest>("operations: [{set {key: 'large'}}, {increment {key: 'n'}}]").message;
-  request.mutable_operations(0)->mutable_set()->set_value(std::string(1'100'000, 'x'));
+  // More than the sockets hold, so that Redis objects before the next command is written.
+  request.mutable_operations(0)->mutable_set()->mutable_value()->resize(12'000'000);
   const auto batch = cistern.Call(&CacheRpc::Batch, request);
-  EXPECT_THAT(batch->results(), ElementsAre(IsError("TOO_LARGE"), IsProto("increment {value: 1}")))
-      << batch;
+  ASSERT_THAT(batch->results(), ElementsAre(IsError("TOO_LARGE"), IsProto("increment {value: 1}")));
+  EXPECT_THAT(batch->results(0).error().message(), HasSubstr("proto-max-bulk-len"));
   EXPECT_EQ(redis.Command("GET", "n"), "1");
 }
 
