@@ -52,7 +52,11 @@ void Connection::Call(const std::vector<Words>& commands, RepliesCallback done) 
   auto gather = [batch, done = std::move(done)]() mutable {
     std::vector<Reply> replies;
     for (Command& command : batch->commands) {
-      if (!command.status.ok()) return done(command.status);
+      if (!command.status.ok()) {
+        // A server that turns a client away says why, once, and hangs up.
+        const bool turned_away = replies.size() == 1 && replies.front().is_error();
+        return done(turned_away ? FromServerError(replies.front().text) : command.status);
+      }
       replies.push_back(std::move(command.reply));
     }
     done(std::move(replies));
