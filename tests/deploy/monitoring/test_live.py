@@ -21,6 +21,7 @@ CONFIG = """
 listen: 127.0.0.1:{grpc}
 admin_listen: 127.0.0.1:{admin}
 metrics_listen: 127.0.0.1:{metrics}
+io_threads: 1
 caches:
   default:
     url: 127.0.0.1:{redis}
@@ -61,8 +62,10 @@ class Scenario:
         self._load("--cache=churning", "--concurrency=1", "--rate=200", "--no-preload")
         self._config.write_text("caches: [")
         self._await_alerts("CisternConfigReloadFailed")
-        self._leak_and_exhaust()
-        self._await_alerts("CisternConnectionChurn")
+        self._leak()
+        self._await_alerts("CisternConnectionLeak")
+        self._cistern.wait_until("exhaustion", self._exhaust)
+        self._await_alerts("CisternPoolExhausted", "CisternConnectionChurn")
 
         self._redis.process.kill()
         self._await_alerts(
@@ -73,19 +76,16 @@ class Scenario:
         self._cistern.process.kill()
         self._await_alerts("CisternDown")
 
-    def _leak_and_exhaust(self) -> None:
-        def hold_the_only_connection_and_ask_for_another() -> bool:
-            with ExitStack() as held:
-                Server(held, PROGRAMS / "cisternctl", self._address, "exec", "BLPOP", "queue", 0)
-                blpop = (PROGRAMS / "cisternctl", self._address, "exec", "BLPOP", "queue", 0.1)
-                return any("POOL_EXHAUSTED" in attempt(*blpop).stderr for _ in range(5))
-
-        self._cistern.wait_until("exhaustion", hold_the_only_connection_and_ask_for_another)
-        self._await_alerts("CisternPoolExhausted")
-
+    def _leak(self) -> None:
         shell = Server(self._stack, PROGRAMS / "cisternctl", self._address, "shell")
         print("PING", file=shell.process.stdin, flush=True)
-        self._await_alerts("CisternConnectionLeak")
+
+    def _exhaust(self) -> bool:
+        """Holds the only connection and asks for another. False if they came in the wrong order."""
+        blpop = (PROGRAMS / "cisternctl", self._address, "exec", "BLPOP", "queue")
+        with ExitStack() as held:
+            Server(held, *blpop, 0)
+            return any("POOL_EXHAUSTED" in attempt(*blpop, 0.1).stderr for _ in range(5))
 
     def _load(self, *flags: Argument) -> None:
         Server(self._stack, PROGRAMS / "cistern-bench", self._address, "--duration=5m", *flags)
