@@ -13,11 +13,19 @@ bool MayWrite(const Command& command) { return command.nature != Nature::kRead; 
 std::vector<std::uint32_t> PlanWaves(const CommandBatch& batch, std::span<const Slot> slots) {
   const std::vector<Command>& commands = batch.commands;
   if (commands.size() < 2 || std::ranges::none_of(commands, MayWrite)) return {};
-  // Keys in a slot that nobody writes need no look-up.
+  // Only the keys of a slot that is written, and used more than once, need a look-up.
+  std::bitset<kSlotCount> used;
+  std::bitset<kSlotCount> shared;
   std::bitset<kSlotCount> written;
+  bool contested = false;
   for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (MayWrite(commands[i])) written.set(slots[i]);
+    const Slot slot = slots[i];
+    shared[slot] = used[slot];
+    used[slot] = true;
+    if (MayWrite(commands[i])) written[slot] = true;
+    contested |= written[slot] && (shared[slot] || commands[i].key_count == 0);
   }
+  if (!contested) return {};
 
   struct Earliest {
     std::uint32_t read = 0;
@@ -29,9 +37,9 @@ std::vector<std::uint32_t> PlanWaves(const CommandBatch& batch, std::span<const 
   std::uint32_t count = 0;
   for (std::size_t i = 0; i < commands.size(); ++i) {
     const bool writes = MayWrite(commands[i]);
-    const Args keys = written[slots[i]] ? batch.KeysOf(commands[i]) : Args();
+    const Args keys = written[slots[i]] && shared[slots[i]] ? batch.KeysOf(commands[i]) : Args();
     std::uint32_t wave = floor;
-    if (writes && keys.empty()) {
+    if (writes && commands[i].key_count == 0) {
       wave = count;
       floor = count + 1;
     }

@@ -5,16 +5,34 @@
 namespace cistern::redis {
 namespace {
 
-// CRC-16/XMODEM, a byte at a time.
-constexpr auto kCrcOfByte = [] {
-  std::array<std::uint16_t, 256> table{};
-  for (unsigned byte = 0; byte < table.size(); ++byte) {
+constexpr std::size_t kStride = 8;
+
+// kCrcTables[n][b] is the CRC-16/XMODEM of the byte b followed by n zeros. The look-ups for one
+// stride do not depend on each other, so they overlap.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<std::uint16_t, 256>, kStride> tables{};
+  for (unsigned byte = 0; byte < 256; ++byte) {
     unsigned crc = byte << 8;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc << 1) ^ ((crc & 0x8000) != 0 ? 0x1021 : 0);
-    table[byte] = static_cast<std::uint16_t>(crc);
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc << 1) ^ ((crc & 0x8000) != 0 ? 0x1021 : 0);
+      table[byte] = static_cast<std::uint16_t>(crc);
+    }
   }
-  return table;
+  return tables;
 }();
+
+// Takes `kCount` more bytes into `crc`, and off `text`.
+template <std::size_t kCount>
+unsigned Extend(unsigned crc, std::string_view& text) {
+  unsigned next = kCount == 1 ? (crc << 8) & 0xffff : 0;
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < kCount; ++i) {
+    const unsigned carried = i == 0 ? crc >> 8 : i == 1 ? crc & 0xff : 0;
+    next ^= kCrcTables[kCount - 1 - i][static_cast<unsigned char>(text[i]) ^ carried];
+  }
+  text.remove_prefix(kCount);
+  return next;
+}
 
 std::string_view HashedPart(std::string_view key) {
   const std::size_t open = key.find('{');
@@ -27,10 +45,11 @@ std::string_view HashedPart(std::string_view key) {
 }  // namespace
 
 Slot SlotOf(std::string_view key) {
-  std::uint16_t crc = 0;
-  for (const unsigned char byte : HashedPart(key)) {
-    crc = static_cast<std::uint16_t>(crc << 8) ^ kCrcOfByte[(crc >> 8) ^ byte];
-  }
+  std::string_view rest = HashedPart(key);
+  unsigned crc = 0;
+  while (rest.size() >= kStride) crc = Extend<kStride>(crc, rest);
+  if (rest.size() >= kStride / 2) crc = Extend<kStride / 2>(crc, rest);
+  while (!rest.empty()) crc = Extend<1>(crc, rest);
   return crc % kSlotCount;
 }
 
