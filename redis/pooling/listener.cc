@@ -22,7 +22,8 @@ bool AnswersPing(const Reply& reply) {
   if (!reply.is_error()) return reply.text == "PONG";
   const std::string_view word = FirstWord(reply.text);
   return word == "MISCONF" || word == "MASTERDOWN" || word == "LOADING" ||
-         reply.text.find("'ping'") != std::string::npos;
+         (reply.text.find("'ping'") != std::string::npos &&
+          reply.text.find("channel") == std::string::npos);  // Not one that is named so.
 }
 
 // Pings a quiet connection, and closes it if nothing follows. On its loop.

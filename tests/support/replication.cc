@@ -22,7 +22,16 @@ RedisReply MustRun(RedisServer& server, const std::vector<std::string>& args) {
 }
 
 void MustReach(const std::string& goal, const std::function<bool()>& condition) {
-  if (!WaitUntil(condition)) throw std::runtime_error("waited in vain for " + goal);
+  std::string last_error;
+  const auto holds = [&] {
+    try {
+      return condition();
+    } catch (const std::runtime_error& error) {
+      last_error = std::string("; ") + error.what();
+      return false;
+    }
+  };
+  if (!WaitUntil(holds)) throw std::runtime_error("waited in vain for " + goal + last_error);
 }
 
 bool IsPrimary(RedisServer& server) { return MustRun(server, {"ROLE"}).items.at(0) == "master"; }

@@ -16,7 +16,8 @@ RedisOptions AsReplicating(RedisOptions options);
 
 // Runs a command, and throws if Redis refuses it.
 RedisReply MustRun(RedisServer& server, const std::vector<std::string>& args);
-// Waits, and throws if it is in vain.
+// Waits, and throws if it is in vain. A condition that throws has not come about: a sentinel closes
+// the connections of a node whose role it changes.
 void MustReach(const std::string& goal, const std::function<bool()>& condition);
 
 bool IsPrimary(RedisServer& server);

@@ -1,0 +1,66 @@
+#include "tests/end_to_end/topologies/topology_fixtures.h"
+
+namespace cistern::test {
+namespace {
+
+const std::string& PreferReplica() {
+  static const std::string keys = std::string("read_from: prefer_replica\n") + kLongTimeouts;
+  return keys;
+}
+
+void ExpectReadsToPreferTheReplica(const Client& cistern, RedisServer& primary,
+                                   RedisServer& replica) {
+  const auto is_read_on = [&](RedisServer& node) {
+    const std::int64_t before = node.CommandCount("get");
+    EXPECT_THAT(cistern.Get("a"), Finds("1"));
+    return node.CommandCount("get") > before;
+  };
+  ASSERT_THAT(cistern.Set("a", "1"), Succeeds());
+  ASSERT_TRUE(WaitUntil([&] { return IsInStep(replica, primary); }));
+  EXPECT_TRUE(is_read_on(replica));
+
+  // A batch that writes reads its own write.
+  const std::int64_t primary_reads = primary.CommandCount("get");
+  ASSERT_THAT(cistern.Call(&CacheRpc::Batch, SetOperation("a", "1") + GetOperation("a")),
+              Succeeds());
+  EXPECT_EQ(primary.CommandCount("get"), primary_reads + 1);
+
+  // The replica loads a large data set, slowly enough for many reads to meet it.
+  MustRun(primary, {"EVAL", "for i = 1, 500 do redis.call('SET', KEYS[1] .. i, ARGV[1]) end", "1",
+                    "{a}", std::string(2000, 'x')});
+  MustRun(replica, {"CONFIG", "SET", "key-load-delay", "4000", "rdbcompression", "no",
+                    "loading-process-events-interval-bytes", "1024"});
+  ASSERT_TRUE(WaitUntil([&] { return IsInStep(replica, primary); }));
+  auto reloaded = InBackground([&] { return replica.Connect().Run({"DEBUG", "RELOAD"}); });
+  ASSERT_TRUE(WaitUntil([&] { return replica.Info("loading") == "1"; }));
+  EXPECT_TRUE(is_read_on(primary));
+  EXPECT_GT(ErrorCount(replica, "LOADING"), 0);
+  EXPECT_EQ(reloaded.get(), "OK");
+  EXPECT_TRUE(WaitUntil([&] { return is_read_on(replica); }));
+
+  replica.Kill();
+  EXPECT_TRUE(is_read_on(primary));
+}
+
+TEST(ReplicaReadsTest, InACluster) {
+  const RedisCluster cluster({.shards = 1, .replicas = true});
+  ExpectReadsToPreferTheReplica(CisternProcess(CacheOn(cluster, PreferReplica())), cluster.node(0),
+                                cluster.node(1));
+}
+
+TEST(ReplicaReadsTest, UnderSentinel) {
+  const SentinelGroup group;
+  ExpectReadsToPreferTheReplica(CisternProcess(CacheOn(group, PreferReplica())), group.node(0),
+                                group.node(1));
+}
+
+TEST(ReplicaReadsTest, AreOffUnlessAskedFor) {
+  const SentinelGroup group;
+  const CisternProcess cistern(CacheOn(group));
+  EXPECT_THAT(cistern.Get("a"), Misses());
+  EXPECT_EQ(group.node(0).CommandCount("get"), 1);
+  EXPECT_THAT(group.node(1).Clients(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace cistern::test
