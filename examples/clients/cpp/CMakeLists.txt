@@ -1,0 +1,1 @@
+cistern_add_program(cistern-example main.cc cistern::proto)
