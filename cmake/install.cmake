@@ -5,8 +5,8 @@ include(CMakePackageConfigHelpers)
 # The component `runtime`: the programs, and what callers in any language need.
 if(CISTERN_BUILD_PROGRAMS)
   install(TARGETS cistern cisternctl cistern-bench COMPONENT runtime)
-  install(FILES examples/cistern.yaml helm/cistern/files/alerts.yaml
-                helm/cistern/files/dashboard.json
+  install(FILES examples/cistern.yaml examples/clients/service_config.json
+                helm/cistern/files/alerts.yaml helm/cistern/files/dashboard.json
           DESTINATION ${CMAKE_INSTALL_DATADIR}/cistern COMPONENT runtime)
 endif()
 install(DIRECTORY proto/cistern DESTINATION ${CMAKE_INSTALL_DATADIR}/cistern/proto
