@@ -9,6 +9,7 @@
 #include <memory>
 #include <system_error>
 
+#include "absl/strings/str_replace.h"
 #include "cli/failure.h"
 #include "cli/text/escape.h"
 #include "cli/text/units.h"
@@ -24,7 +25,9 @@ void Print(std::string_view text) {
 
 void PrintLine(std::string_view text) { Print(fmt::format("{}\n", text)); }
 
-void Note(std::string_view text) { fmt::print(stderr, "{}\n", Escape(text)); }
+void Note(std::string_view text) {
+  fmt::print(stderr, "{}\n", absl::StrReplaceAll(Escape(text, "\n"), {{"\n", "\n  "}}));
+}
 
 bool StdinIsTerminal() { return isatty(STDIN_FILENO) == 1; }
 

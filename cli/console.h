@@ -11,7 +11,7 @@ namespace cistern::cli {
 void Print(std::string_view text);
 void PrintLine(std::string_view text);
 
-// Writes one line to stderr, escaped.
+// Writes to stderr, escaped. Lines after the first are indented, so none passes for a new note.
 void Note(std::string_view text);
 
 bool StdinIsTerminal();

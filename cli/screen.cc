@@ -40,6 +40,13 @@ void RestoreTerminalAndEnd(int signal) {
   std::raise(signal);
 }
 
+winsize WindowSize() {
+  winsize window{};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+  // A terminal in a container may not have been told its size.
+  return window.ws_row > 0 && window.ws_col > 0 ? window : winsize{.ws_row = 24, .ws_col = 80};
+}
+
 }  // namespace
 
 Screen::Screen() {
@@ -58,11 +65,10 @@ Screen::~Screen() {
   RestoreTerminal();
 }
 
-void Screen::Draw(const std::string& lines) {
-  winsize window{};
-  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
-  if (window.ws_row == 0 || window.ws_col == 0) window = {.ws_row = 24, .ws_col = 80};
+size_t Screen::columns() const { return WindowSize().ws_col; }
 
+void Screen::Draw(const std::string& lines) {
+  const winsize window = WindowSize();
   std::vector<std::string> rows = absl::StrSplit(absl::StripSuffix(lines, "\n"), '\n');
   if (rows.size() > window.ws_row) {
     rows[window.ws_row - 1] = fmt::format("({} more lines)", rows.size() - window.ws_row + 1);

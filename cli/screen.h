@@ -1,6 +1,7 @@
 #ifndef CISTERN_CLI_SCREEN_H_
 #define CISTERN_CLI_SCREEN_H_
 
+#include <cstddef>
 #include <string>
 
 #include "cli/text/units.h"
@@ -15,6 +16,8 @@ class Screen {
   ~Screen();
   Screen(const Screen&) = delete;
   Screen& operator=(const Screen&) = delete;
+
+  size_t columns() const;
 
   // Replaces what is shown with `lines`, which are escaped, cut to the window's size.
   void Draw(const std::string& lines);

@@ -14,6 +14,7 @@ Command Cisternctl();
 std::vector<Command> KeyCommands();
 std::vector<Command> KeyspaceCommands();
 std::vector<Command> RedisCommands();
+Command ShellCommand();
 
 // On the admin port.
 std::vector<Command> PoolViewCommands();

@@ -139,4 +139,18 @@ std::string_view Clip(std::string_view text, size_t columns) {
   return text.substr(0, length);
 }
 
+std::string Wrap(std::string_view lines, size_t columns) {
+  std::string result;
+  for (size_t width = 0; !lines.empty();) {
+    const Character character = TakeCharacter(lines);
+    width = character.bytes == "\n" ? 0 : width + WidthOf(character);
+    if (width > columns) {
+      result += '\n';
+      width = WidthOf(character);
+    }
+    result += character.bytes;
+  }
+  return result;
+}
+
 }  // namespace cistern::cli

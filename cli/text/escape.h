@@ -30,6 +30,9 @@ size_t DisplayWidth(std::string_view text);
 // The longest start of safe `text` that fits in `columns`.
 std::string_view Clip(std::string_view text, size_t columns);
 
+// Breaks each of the safe `lines` that is wider than `columns`.
+std::string Wrap(std::string_view lines, size_t columns);
+
 }  // namespace cistern::cli
 
 #endif  // CISTERN_CLI_TEXT_ESCAPE_H_

@@ -56,6 +56,8 @@ TEST(Clip, NeverCutsACharacter) {
   EXPECT_EQ(DisplayWidth("aéb"), 3);
 }
 
+TEST(Wrap, BreaksOnlyLongLines) { EXPECT_EQ(Wrap("abc\naébcdef\n", 3), "abc\naéb\ncde\nf\n"); }
+
 TEST(SplitWords, QuotesAsRedisCliDoes) {
   EXPECT_THAT(SplitWords(" \t\r"), IsEmpty());
   EXPECT_THAT(SplitWords("SET  a\tb\r"), ElementsAre("SET", "a", "b"));

@@ -34,7 +34,8 @@ ExitCode RunTop(const Arguments& arguments) {
   if (!limit && StdinIsTerminal() && StdoutIsTerminal()) screen.emplace();
   TopFrames frames;
   for (int64_t count = 1;; ++count) {
-    const std::string frame = frames.Next(answers, std::chrono::steady_clock::now());
+    const std::string frame = frames.Next(answers, std::chrono::steady_clock::now(),
+                                          screen ? screen->columns() : SIZE_MAX);
     if (screen) {
       screen->Draw(
           fmt::format("cisternctl top, every {}; q quits\n\n{}", FormatDuration(interval), frame));
@@ -51,17 +52,19 @@ ExitCode RunTop(const Arguments& arguments) {
 
 }  // namespace
 
-std::string TopFrames::Next(const Answers& answers, std::chrono::steady_clock::time_point now) {
+std::string TopFrames::Next(const Answers& answers, std::chrono::steady_clock::time_point now,
+                            size_t columns) {
   const double seconds = ToSeconds(now - previous_time_);
   std::map<PoolKey, v1::Pool> current;
   std::string frame;
   for (const auto& [address, response, failure] : answers) {
     if (failure) {
-      frame += Escape(fmt::format("== {} failed: {}", address, failure->what())) + "\n\n";
+      frame +=
+          Wrap(Escape(fmt::format("== {} failed: {}", address, failure->what())), columns) + "\n\n";
       continue;
     }
     Table table({"CACHE", "NODE", "LANE", ">ACTIVE", ">IDLE", ">MAX", ">WAITERS", ">BORROW/S",
-                 ">WAIT", ">MAX-WAIT", ">TIMEOUT/S", ">OPEN/S", ">CLOSE/S", ">OLDEST-LEASE"});
+                 ">WAIT", ">MAX-WAIT", ">TIMEOUT/S", ">OPEN/S", ">CLOSE/S", ">OLDEST"});
     for (const v1::Pool& pool : response.pools()) {
       const PoolKey key = {address, pool.cache(), pool.node(), pool.lane()};
       current[key] = pool;
@@ -80,7 +83,7 @@ std::string TopFrames::Next(const Answers& answers, std::chrono::steady_clock::t
                  pool.active() > 0 ? FormatDuration(pool.oldest_lease_age()) : ""});
     }
     frame += fmt::format("== {} ({})\n{}{}\n", Escape(response.instance()), address, table.Render(),
-                         FormatLastErrors(response.pools()));
+                         Wrap(FormatLastErrors(response.pools()), columns));
   }
   previous_ = std::move(current);
   previous_time_ = now;

@@ -2,6 +2,7 @@
 #define CISTERN_CLI_COMMANDS_ADMIN_TOP_H_
 
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <tuple>
@@ -17,7 +18,9 @@ class TopFrames {
  public:
   using Answers = std::vector<Answer<v1::ListPoolsResponse>>;
 
-  std::string Next(const Answers& answers, std::chrono::steady_clock::time_point now);
+  // Errors are wrapped at `columns`, since their cause comes last.
+  std::string Next(const Answers& answers, std::chrono::steady_clock::time_point now,
+                   size_t columns = SIZE_MAX);
 
  private:
   // Address, cache, node and lane.
