@@ -282,7 +282,6 @@ void Connection::Shut() {
   transport_->Close();
   silence_.Cancel();
   on_push_ = nullptr;
-  if (tell_factory_) std::exchange(tell_factory_, nullptr)(cause_);
   for (Flight& flight : std::exchange(flights_, {})) {
     for (std::size_t i = flight.answered; i < flight.exchange.indices.size(); ++i) {
       Command& command = flight.exchange.at(i);
@@ -292,6 +291,8 @@ void Connection::Shut() {
     }
     flight.exchange.done();
   }
+  // After the commands, so that a failed validation is counted as that and not as a breakage.
+  if (tell_factory_) std::exchange(tell_factory_, nullptr)(cause_);
   if (tell_holder_) std::exchange(tell_holder_, nullptr)(cause_);
 }
 
