@@ -48,7 +48,8 @@ const health: Row = {
       'green', [0.01, 'orange'], [0.05, 'red']),
     stat(
       { title: 'p99 latency', unit: 's', description: 'Of unary calls to any cache, as Cistern measures them.' },
-      quantile(0.99, 'grpc_server_handling_seconds', CALLS), 'green', [0.05, 'orange'], [0.5, 'red']),
+      // The comparison drops the NaN of an idle service.
+      `${quantile(0.99, 'grpc_server_handling_seconds', CALLS)} >= 0`, 'green', [0.05, 'orange'], [0.5, 'red']),
     stat(
       { title: 'Fullest pool', unit: 'percentunit',
         description: 'Leased connections as a share of the limit, for the fullest pool key of any replica.' },
