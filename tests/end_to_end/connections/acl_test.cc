@@ -30,6 +30,20 @@ auto Calling(Rpc rpc, const std::string& fields) {
   };
 }
 
+CallStatus BorrowAndPing(const Client& client, const std::string& cache_field) {
+  return client.Open(&CacheRpc::Borrow).Ask(cache_field + "args: 'PING'");
+}
+
+CallStatus ClaimAndFill(const Client& client, const std::string& cache_field) {
+  // A key of each cache's own, as a failed Fill leaves its claim standing.
+  const std::string fields = cache_field + "key: \"" + cache_field + "\"";
+  const auto claimed = client.Call(&CacheRpc::GetOrClaim, fields);
+  if (!claimed.ok()) return claimed;
+  v1::FillRequest fill = Proto<v1::FillRequest>(fields + " value: '1'").message;
+  fill.set_claim(claimed->claim());
+  return client.Call(&CacheRpc::Fill, fill);
+}
+
 std::vector<AclFeature> AclFeatures() {
   const std::string ttl = " ttl {seconds: 99}";
   return {
@@ -53,18 +67,22 @@ std::vector<AclFeature> AclFeatures() {
        Calling(&CacheRpc::Batch, "atomic: true operations {increment {key: 'a'}}")},
       {"Scan", "scan", Calling(&CacheRpc::Scan, "")},
       {"Execute", "command strlen", Calling(&CacheRpc::Execute, "args: ['STRLEN', 'a']")},
+      {"Borrow", "command", BorrowAndPing},
+      {"Subscribe", "subscribe", Calling(&CacheRpc::Subscribe, "channels: 'news'")},
+      {"SubscribeToPatterns", "psubscribe", Calling(&CacheRpc::Subscribe, "patterns: 'news*'")},
+      {"Claims", "eval get set del", ClaimAndFill},
       {"Database", "select get", Calling(&CacheRpc::Get, "key: 'a'"), "1"},
   };
 }
 
 // Adds a user with these rules, and gives the lines of a cache of the same name that logs in as it.
 std::string CacheOfUser(RedisServer& redis, const std::string& user, const std::string& rules,
-                        const std::string& database = "0") {
+                        const std::string& database = "0", const std::string& keys = "") {
   const std::vector<std::string> command =
       absl::StrSplit("ACL SETUSER " + user + " on >secret " + rules, ' ');
   EXPECT_EQ(redis.Run(command), "OK");
   return absl::StrCat("  ", user, ": {url: 'redis://", user, ":secret@", redis.address(), "/",
-                      database, "'}\n");
+                      database, "', ", keys, "}\n");
 }
 
 class SmallestAclTest : public testing::TestWithParam<AclFeature> {};
@@ -75,7 +93,7 @@ INSTANTIATE_TEST_SUITE_P(Features, SmallestAclTest, testing::ValuesIn(AclFeature
 TEST_P(SmallestAclTest, IsEnoughAndEachCommandIsMissed) {
   const AclFeature& feature = GetParam();
   const std::vector<std::string> commands = absl::StrSplit(feature.commands, ' ');
-  std::string rules = "~*";
+  std::string rules = "~* &*";
   for (const std::string& command : commands) rules += " +" + command;
   RedisServer redis;
   std::string yaml = "caches:\n" + CacheOfUser(redis, "full", rules, feature.database);
@@ -97,10 +115,47 @@ TEST_P(SmallestAclTest, IsEnoughAndEachCommandIsMissed) {
   EXPECT_THAT(feature.use(cistern, "cache: 'full' "), Succeeds());
 }
 
+TEST(OptionalAclTest, TheNearCache) {
+  RedisServer redis;
+  const std::string rules =
+      "~* &__redis__:invalidate +get +pttl +client|id +client|tracking +subscribe";
+  const CisternProcess cistern("caches:\n" +
+                               CacheOfUser(redis, "near", rules, "0", "near_cache: {}"));
+  EXPECT_TRUE(WaitUntil([&] {
+    return cistern.Get("a", "near").ok() &&
+           cistern.Metrics().Sum("cistern_lookups_total", {{"result", "near_hit"}}) > 0;
+  }));
+}
+
+TEST(OptionalAclTest, KeepingNamingAndWatchingConnections) {
+  RedisServer redis;
+  const std::string rules = "~* +command +watch +discard +unwatch +ping +client|setname +info";
+  const CisternProcess cistern(
+      "caches:\n" + CacheOfUser(redis, "tidy", rules, "0", "pool: {test_on_return: true}"));
+  auto stream = cistern.Open(&CacheRpc::Borrow);
+  ASSERT_EQ(stream.Ask("cache: 'tidy' args: ['WATCH', 'a']")->reply().status(), "OK");
+  ASSERT_THAT(stream.Finish(), Succeeds());
+  EXPECT_TRUE(WaitUntil([&] {
+    const Scrape metrics = cistern.Metrics();
+    return metrics.Sum("cistern_pool_idle_connections", {{"lane", "exclusive"}}) == 1 &&
+           metrics.Sum("cistern_redis_memory_used_bytes") > 0;
+  }));
+  EXPECT_THAT(redis.Clients("cistern:tidy:exclusive"), SizeIs(1));
+}
+
+TEST(OptionalAclTest, AnIdleConnectionThatMayNotPingIsReplacedUnseen) {
+  RedisServer redis;
+  const CisternProcess cistern("caches:\n" + CacheOfUser(redis, "bare", "~* +get"));
+  ASSERT_THAT(cistern.Get("a", "bare"), Misses());
+  ASSERT_TRUE(
+      WaitUntil([&] { return cistern.Call(&AdminRpc::RunEviction)->destroyed_count() > 0; }));
+  EXPECT_THAT(cistern.Get("a", "bare"), Misses());
+}
+
 TEST(ManagedRedisTest, ServesWithoutClientInfoConfigOrRole) {
   RedisServer redis;
   const CisternProcess cistern("caches:\n" +
-                               CacheOfUser(redis, "managed", "~* +@all -@dangerous -client"));
+                               CacheOfUser(redis, "managed", "~* &* +@all -@dangerous -client"));
   for (const AclFeature& feature : AclFeatures()) {
     redis.Command("SET", "a", "1");
     EXPECT_THAT(feature.use(cistern, "cache: 'managed' "), Succeeds()) << feature.name;
