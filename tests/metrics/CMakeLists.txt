@@ -1,0 +1,1 @@
+cistern_add_tests(metrics_tests cistern_metrics cistern_test_support)
