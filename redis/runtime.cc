@@ -68,6 +68,17 @@ void Runtime::Settle(Task done) {
   for (const auto& loop : loops_) loop->Post([all] {});
 }
 
+void Runtime::CloseExclusiveLanes() {
+  closing_ = true;
+  const auto connections = pool_->ListObjects();
+  for (const auto& info : pool_->Stats()) {
+    if (info.key.lane == Lane::kExclusive) pool_->RemoveKey(info.key);
+  }
+  for (const auto& info : connections) {
+    if (info.key.lane == Lane::kExclusive && info.object) info.object->Close(ShuttingDown());
+  }
+}
+
 void Runtime::Track(const std::shared_ptr<Connection>& connection) {
   std::unique_lock lock(mutex_);
   if (closed_) {
@@ -90,8 +101,9 @@ absl::Status Runtime::ExplainBorrowFailure(const absl::Status& status) const {
     case pool::Failure::kSuspended:
       return MakeError(Reason::kPoolSuspended, MessageOf(status));
     case pool::Failure::kClosed:
-      return closed_ ? ShuttingDown()
-                     : MakeError(Reason::kRedisNotReady, "the node is no longer part of the cache");
+      return closed_ || closing_
+                 ? ShuttingDown()
+                 : MakeError(Reason::kRedisNotReady, "the node is no longer part of the cache");
     case pool::Failure::kCancelled:
     case pool::Failure::kDeadline:
       break;

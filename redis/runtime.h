@@ -26,6 +26,8 @@ class Runtime {
 
   // Ends all work: waiters and commands in flight fail, and later ones get SHUTTING_DOWN.
   void Close();
+  // As Close(), for the exclusive lanes alone: it ends blocked commands, and lets the rest finish.
+  void CloseExclusiveLanes();
   bool closed() const { return closed_; }
 
   // Runs `done` once every loop has run what was posted to it before, such as a Close().
@@ -49,6 +51,7 @@ class Runtime {
   std::vector<std::unique_ptr<Loop>> loops_;
   std::atomic<std::size_t> next_loop_ = 0;
   std::atomic<bool> closed_ = false;
+  std::atomic<bool> closing_ = false;
   std::unique_ptr<Resolver> resolver_;
   std::unique_ptr<pool::Clock> clock_;
   std::unique_ptr<pool::Factory<PoolKey, Connection>> factory_;

@@ -60,16 +60,6 @@ class Drainer {
   TimePoint last_call_;
 };
 
-// Only blocked commands are left on the exclusive lane by now.
-void EndBlockedCommands(redis::ConnectionPool& pool) {
-  for (const auto& [key, stats] : pool.Stats()) {
-    if (key.lane != redis::Lane::kExclusive) continue;
-    pool.Suspend(key);
-    pool.Revoke(key);
-    pool.RemoveKey(key);
-  }
-}
-
 }  // namespace
 
 void Drain(const DrainConfig& drain, rpc::Port& data, rpc::Port& admin, redis::Runtime& runtime) {
@@ -83,7 +73,7 @@ void Drain(const DrainConfig& drain, rpc::Port& data, rpc::Port& admin, redis::R
   drainer.BeginQuietTime();
   drainer.WaitForQuiet(at_most(kStreamGrace));
   data.DrainLongCalls();
-  if (!drainer.WaitForQuiet(at_most(kBlockedGrace))) EndBlockedCommands(runtime.pool());
+  if (!drainer.WaitForQuiet(at_most(kBlockedGrace))) runtime.CloseExclusiveLanes();
   if (!drainer.WaitForQuiet(deadline) && drainer.open_calls() > 0) {
     spdlog::warn("cutting off {} calls that did not finish in time", drainer.open_calls());
   }

@@ -51,8 +51,8 @@ std::shared_ptr<CallContext> Call::NewContext() const {
   return context;
 }
 
-absl::Status ShuttingDown() {
-  return MakeError(Reason::kShuttingDown, "this replica is shutting down; call again");
-}
+absl::Status NoRequest() { return MakeError(Reason::kInvalidRequest, "the call has no request"); }
+
+absl::Status ShuttingDown() { return MakeError(Reason::kShuttingDown, "Cistern is shutting down"); }
 
 }  // namespace cistern::service::rpc

@@ -108,6 +108,8 @@ class UnaryCall : public Call {
 
 // What a call that a drain has ended fails with.
 absl::Status ShuttingDown();
+// What a call fails with if its request never came whole.
+absl::Status NoRequest();
 
 }  // namespace cistern::service::rpc
 

@@ -36,6 +36,8 @@ void BoundMemory(const Port::Options& options, grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
   quota.Resize(std::max(options.transport_bytes, 2 * largest)).SetMaxThreads(kMaxReflectionThreads);
   builder.SetResourceQuota(quota);
+  // Keeps the flow-control window at 64 KiB, where gRPC would let each unread call send megabytes.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // gRPC inflates a message whole before it looks at its size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);

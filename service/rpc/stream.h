@@ -54,9 +54,7 @@ class StreamHandler {
 
   virtual void OnRequest(const Payload& request) = 0;
   // A Read() found that no more requests will come.
-  virtual void OnEndOfRequests() {
-    stream_->Finish(MakeError(Reason::kInvalidRequest, "the call has no request"));
-  }
+  virtual void OnEndOfRequests() { stream_->Finish(NoRequest()); }
   // The queue of responses has become empty.
   virtual void OnSent() {}
   virtual void OnWake() {}

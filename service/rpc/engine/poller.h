@@ -13,24 +13,10 @@
 
 #include "service/rpc/call.h"
 #include "service/rpc/engine/routes.h"
+#include "service/rpc/engine/tag.h"
+#include "service/rpc/engine/upload_turns.h"
 
 namespace cistern::service::rpc {
-
-// What is put on a completion queue: a method to call with the operation's outcome.
-class Tag {
- public:
-  template <auto kMethod, typename Owner>
-  static Tag Of(Owner* owner) {
-    return Tag(owner, [](void* self, bool ok) { (static_cast<Owner*>(self)->*kMethod)(ok); });
-  }
-  void Run(bool ok) const { run_(owner_, ok); }
-
- private:
-  Tag(void* owner, void (*run)(void*, bool)) : owner_(owner), run_(run) {}
-
-  void* owner_;
-  void (*run_)(void*, bool);
-};
 
 // A completion queue and its one thread, on which every event of a call therefore arrives.
 class Poller {
@@ -74,6 +60,7 @@ class Poller {
   // The rest is for calls, on the poller's thread.
   grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
   const MessageLimits& limits() const { return limits_; }
+  UploadTurns& uploads() { return uploads_; }
   // Drains `call` now if a drain has begun.
   void Watch(LongCall& call);
   void Forget(LongCall& call) { long_calls_.erase(&call); }
@@ -90,6 +77,7 @@ class Poller {
   Tag drain_tag_ = Tag::Of<&Poller::OnDrain>(this);
   bool draining_ = false;
   std::unordered_set<LongCall*> long_calls_;
+  UploadTurns uploads_{*queue_};
   std::thread thread_;
 };
 

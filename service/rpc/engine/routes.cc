@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string_view>
 #include <utility>
-#include <variant>
 
 namespace cistern::service::rpc {
 namespace {
@@ -26,17 +25,14 @@ absl::Status Route::Screen(const Call& call) const {
 }
 
 Routes::Routes(rpc::Service service, metrics::RpcStats& stats) : service_(std::move(service)) {
-  using grpc::internal::RpcMethod;
   for (const rpc::Service::Method& method : service_.methods) {
     const int index = static_cast<int>(routes_.size());
     const std::string_view type = TypeOf(service_.name + "." + method.name);
     routes_.push_back({*this, service_, method, index, "/" + service_.name + "/" + method.name,
                        stats.For({service_.name, method.name, type})});
-    // On the wire, a server stream is a two-way stream with one request.
-    const bool unary = std::holds_alternative<UnaryHandler>(method.handler);
+    // All kinds are alike on the wire, and gRPC reads a stream's request only when it is asked to.
     AddMethod(new grpc::internal::RpcServiceMethod(
-        routes_.back().path.c_str(), unary ? RpcMethod::NORMAL_RPC : RpcMethod::BIDI_STREAMING,
-        nullptr));
+        routes_.back().path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
     MarkMethodRaw(index);
   }
 }

@@ -36,7 +36,7 @@ class Routes : public grpc::Service {
   const std::deque<Route>& all() const { return routes_; }
 
   using grpc::Service::RequestAsyncBidiStreaming;
-  using grpc::Service::RequestAsyncUnary;
+  using grpc::Service::RequestAsyncClientStreaming;
 
  private:
   const rpc::Service service_;

@@ -1,5 +1,5 @@
 #include <grpcpp/server_context.h>
-#include <grpcpp/support/async_unary_call.h>
+#include <grpcpp/support/async_stream.h>
 
 #include <array>
 #include <atomic>
@@ -8,7 +8,6 @@
 #include <optional>
 #include <variant>
 
-#include "redis/call/errors.h"
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
 
@@ -16,13 +15,15 @@ namespace cistern::service::rpc {
 namespace {
 
 // Deletes itself once its answer has been sent and gRPC has said that the call is over.
-class QueuedUnaryCall final : public UnaryCall, private Poller::LongCall {
+class QueuedUnaryCall final : public UnaryCall,
+                              private Poller::LongCall,
+                              private UploadTurns::Upload {
  public:
   QueuedUnaryCall(Poller& poller, const Route& route)
       : seat_(poller), poller_(poller), route_(route) {
     grpc_.AsyncNotifyWhenDone(&over_tag_);
-    route.routes.RequestAsyncUnary(route.index, &grpc_, &request_, &responder_, poller.queue(),
-                                   poller.queue(), &arrived_tag_);
+    route.routes.RequestAsyncClientStreaming(route.index, &grpc_, &io_, poller.queue(),
+                                             poller.queue(), &arrived_tag_);
   }
 
   const std::shared_ptr<CallContext>& context() const override { return context_; }
@@ -36,13 +37,13 @@ class QueuedUnaryCall final : public UnaryCall, private Poller::LongCall {
   void Finish(const google::protobuf::Message& response) override {
     const grpc::ByteBuffer bytes = Serialize(response);
     Conclude(absl::StatusCode::kOk);
-    responder_.Finish(bytes, grpc::Status::OK, &sent_tag_);
+    io_.Finish(bytes, grpc::Status::OK, &sent_tag_);
   }
 
   void Fail(const absl::Status& error) override {
     const absl::Status reported = drained_ ? ShuttingDown() : error;
     Conclude(reported.code());
-    responder_.FinishWithError(ToGrpc(reported, grpc_), &sent_tag_);
+    io_.FinishWithError(ToGrpc(reported, grpc_), &sent_tag_);
   }
 
  private:
@@ -53,12 +54,17 @@ class QueuedUnaryCall final : public UnaryCall, private Poller::LongCall {
     Begin(grpc_, route_.method.name);
     route_.counters.CountStart();
     context_ = NewContext();
+    if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Fail(refusal);
+    poller_.uploads().Join(grpc_.peer(), *this);
+  }
+
+  void StartReading() override { io_.Read(&request_, &read_tag_); }
+
+  void OnRead(bool ok) {
+    poller_.uploads().Leave(*this, request_.Length());
+    if (!ok) return Fail(NoRequest());
     arena_.emplace(first_block_.data(), first_block_.size());
-    if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) {
-      Fail(refusal);
-    } else {
-      std::get<UnaryHandler>(route_.method.handler)(*this, Payload(request_, poller_.limits()));
-    }
+    std::get<UnaryHandler>(route_.method.handler)(*this, Payload(request_, poller_.limits()));
     request_.Clear();
   }
 
@@ -92,8 +98,9 @@ class QueuedUnaryCall final : public UnaryCall, private Poller::LongCall {
   const Route& route_;
   grpc::ServerContext grpc_;
   grpc::ByteBuffer request_;
-  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> responder_{&grpc_};
+  grpc::ServerAsyncReader<grpc::ByteBuffer, grpc::ByteBuffer> io_{&grpc_};
   Tag arrived_tag_ = Tag::Of<&QueuedUnaryCall::OnArrived>(this);
+  Tag read_tag_ = Tag::Of<&QueuedUnaryCall::OnRead>(this);
   Tag over_tag_ = Tag::Of<&QueuedUnaryCall::OnOver>(this);
   Tag sent_tag_ = Tag::Of<&QueuedUnaryCall::OnEvent>(this);
   int events_left_ = 2;

@@ -160,14 +160,15 @@ TEST_F(OverloadTest, ShortDeadlinesOnAFrozenRedisLeaveNothingStuck) {
   redis_.Thaw();
 }
 
-TEST_F(OverloadTest, AThousandGetsOfOneLargeValue) {
+// Redis builds all the replies in its own memory, which is why there are no more of them.
+TEST_F(OverloadTest, ManyGetsOfOneLargeValue) {
   Store("large", 15 * kMiB);
   const Proto<v1::GetRequest> get = "key: 'large'";
-  Flood flood(cistern_, "Get", get.message.SerializeAsString(), 1000);
+  Flood flood(cistern_, "Get", get.message.SerializeAsString(), 100);
   ExpectTheRestToAnswer();
   Tally tally = flood.Wait();
   EXPECT_GT(tally["ok"], 0);
-  EXPECT_EQ(tally["ok"] + tally["OVERLOADED"], 1000) << testing::PrintToString(tally);
+  EXPECT_EQ(tally["ok"] + tally["OVERLOADED"], 100) << testing::PrintToString(tally);
 }
 
 TEST_F(OverloadTest, AnOversizeReplyFailsAloneAndIsNeverHeld) {
@@ -218,6 +219,22 @@ TEST_F(OverloadTest, MillionsOfTinyFieldsAreRefusedUnparsed) {
     }
   }
   EXPECT_EQ(Flood(cistern_, "Get", "\x12\x7f", 1).Wait(), (Tally{{"INVALID_REQUEST", 1}}));
+}
+
+TEST_F(OverloadTest, StalledUploadsDoNotBlockTheirConnection) {
+  // A Get that is opened as a stream sends its headers, and then nothing.
+  const grpc::internal::RpcMethod get("/cistern.v1.CacheService/Get",
+                                      grpc::internal::RpcMethod::BIDI_STREAMING);
+  using Stalled = grpc::internal::ClientReaderWriterFactory<v1::GetRequest, v1::GetResponse>;
+  std::deque<TwoWayStream<v1::GetRequest, v1::GetResponse>> stalled;
+  for (int i = 0; i < 10; ++i) {
+    auto context = std::make_unique<grpc::ClientContext>();
+    std::unique_ptr<grpc::ClientReaderWriter<v1::GetRequest, v1::GetResponse>> stream(
+        Stalled::Create(cistern_.channel().get(), get, context.get()));
+    stalled.emplace_back(std::move(context), std::move(stream));
+  }
+  EXPECT_THAT(cistern_.Get("a"), Misses());
+  EXPECT_THAT(stalled.front().Finish(), FailsWith("INVALID_REQUEST", HasSubstr("no request")));
 }
 
 TEST(DescriptorLimitTest, RunningOutIsAnErrorWithItsCauseAndThenPasses) {
