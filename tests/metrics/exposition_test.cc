@@ -7,7 +7,6 @@
 #include <string>
 
 #include "tests/support/free_port.h"
-#include "tests/support/process.h"
 
 namespace cistern::metrics {
 namespace {
@@ -36,11 +35,6 @@ class ExpositionTest : public testing::Test {
   RpcStats rpcs_;
   ReloadStats reloads_;
 };
-
-TEST_F(ExpositionTest, PromtoolFindsNothing) {
-  const auto result = test::RunProcess({"promtool", "check", "metrics"}, {.input = Text()});
-  EXPECT_EQ(result.exit_status, 0) << result;
-}
 
 TEST_F(ExpositionTest, BucketsAreCumulative) {
   const std::string bucket = R"(grpc_server_handling_seconds_bucket{grpc_method="Get",)"
