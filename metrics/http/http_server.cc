@@ -19,11 +19,6 @@
 #include "absl/strings/str_split.h"
 
 namespace cistern::metrics {
-namespace {
-
-constexpr auto kExchangeTimeout = std::chrono::seconds(15);
-
-using SharedText = std::shared_ptr<const std::string>;
 
 // One connection, which closes when the last pointer goes.
 struct HttpExchange {
@@ -40,7 +35,13 @@ struct HttpExchange {
   bool wants_body = true;
   std::string headers;
 };
+
+namespace {
+
+constexpr auto kExchangeTimeout = std::chrono::seconds(15);
+
 using HttpExchangePtr = std::shared_ptr<HttpExchange>;
+using SharedText = std::shared_ptr<const std::string>;
 
 void Respond(const HttpExchangePtr& exchange, std::string_view status, const SharedText& body) {
   exchange->headers = fmt::format(

@@ -19,15 +19,13 @@ const Entry* FindNamed(const std::vector<Entry>& entries, const std::string& nam
 
 void KeepOverrides(const pool::Options& previous, const pool::Options& running,
                    pool::Options& next) {
-  pool::Options merged = next;
   for (const pool::OptionField& field : pool::OptionFields()) {
     std::visit(
         [&](auto member) {
-          if (next.*member == previous.*member) merged.*member = running.*member;
+          if (next.*member == previous.*member) next.*member = running.*member;
         },
         field.member);
   }
-  if (pool::Validate(merged).ok()) next = merged;
 }
 
 class ChangeList {

@@ -14,7 +14,7 @@ namespace cistern::service {
 std::vector<std::string> KeepStartupSettings(const Config& running, Config& next);
 
 // Carries into `next` the pool options that an operator has changed in `running`, except where the
-// file has changed that key since it read as `previous`, or they no longer go with the rest.
+// file has changed that key since it read as `previous`.
 void KeepPoolOverrides(const Config& previous, const Config& running, Config& next);
 
 // A line for each difference. They name keys and never values, since a value may be a secret.

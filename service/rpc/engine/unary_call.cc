@@ -55,13 +55,13 @@ class QueuedUnaryCall final : public UnaryCall,
     route_.counters.CountStart();
     context_ = NewContext();
     if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Fail(refusal);
-    poller_.uploads().Join(grpc_.peer(), *this);
+    line_ = &poller_.uploads().Join(grpc_.peer(), *this);
   }
 
   void StartReading() override { io_.Read(&request_, &read_tag_); }
 
   void OnRead(bool ok) {
-    poller_.uploads().Leave(*this, request_.Length());
+    poller_.uploads().Leave(*line_, request_.Length());
     if (!ok) return Fail(NoRequest());
     arena_.emplace(first_block_.data(), first_block_.size());
     std::get<UnaryHandler>(route_.method.handler)(*this, Payload(request_, poller_.limits()));
@@ -103,6 +103,7 @@ class QueuedUnaryCall final : public UnaryCall,
   Tag read_tag_ = Tag::Of<&QueuedUnaryCall::OnRead>(this);
   Tag over_tag_ = Tag::Of<&QueuedUnaryCall::OnOver>(this);
   Tag sent_tag_ = Tag::Of<&QueuedUnaryCall::OnEvent>(this);
+  UploadTurns::Line* line_ = nullptr;
   int events_left_ = 2;
   bool watched_ = false;
   std::atomic<bool> drained_ = false;

@@ -14,25 +14,26 @@ constexpr std::size_t kLargeUpload = std::size_t{64} << 10;
 
 }  // namespace
 
-void UploadTurns::Join(std::string peer, Upload& upload) {
-  upload.line_ = &*lines_.try_emplace(std::move(peer)).first;
-  Line& line = upload.line_->second;
+UploadTurns::Line& UploadTurns::Join(std::string peer, Upload& upload) {
+  auto& [key, line] = *lines_.try_emplace(std::move(peer)).first;
+  line.peer = key;
   if (line.reading < kUploadsPerConnection) {
     ++line.reading;
-    return upload.StartReading();
+    upload.StartReading();
+  } else {
+    line.waiting.push_back(&upload);
+    LookLater();
   }
-  line.waiting.push_back(&upload);
-  LookLater();
+  return line;
 }
 
-void UploadTurns::Leave(Upload& upload, std::size_t bytes) {
-  Line& line = upload.line_->second;
+void UploadTurns::Leave(Line& line, std::size_t bytes) {
   line.moved = true;
   --line.reading;
   // A large request shows that the line was busy and not stalled, so it gives an extra turn back.
   const bool has_turn = line.reading < kUploadsPerConnection || bytes < kLargeUpload;
   if (has_turn && !line.waiting.empty()) return StartNext(line);
-  if (line.reading == 0) lines_.erase(lines_.find(upload.line_->first));
+  if (line.reading == 0) lines_.erase(absl::string_view(line.peer.data(), line.peer.size()));
 }
 
 void UploadTurns::StartNext(Line& line) {

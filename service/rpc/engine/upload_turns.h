@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <list>
 #include <string>
-#include <utility>
+#include <string_view>
 
 #include "absl/container/node_hash_map.h"
 #include "service/rpc/engine/tag.h"
@@ -19,8 +19,6 @@ namespace cistern::service::rpc {
 // memory before one was whole. A request that waits holds one flow-control window at most.
 // Used only on its poller's thread.
 class UploadTurns {
-  struct Line;
-
  public:
   class Upload {
    public:
@@ -29,26 +27,24 @@ class UploadTurns {
 
    protected:
     ~Upload() = default;
-
-   private:
-    friend UploadTurns;
-    std::pair<const std::string, Line>* line_ = nullptr;
   };
 
-  explicit UploadTurns(grpc::CompletionQueue& queue) : queue_(queue) {}
-
-  // Calls upload.StartReading(), now or later, even if the caller has left by then.
-  void Join(std::string peer, Upload& upload);
-  // Says that the read has ended, with a request of `bytes`.
-  void Leave(Upload& upload, std::size_t bytes);
-
- private:
+  // One connection's uploads.
   struct Line {
+    std::string_view peer;
     int reading = 0;
     bool moved = true;  // Since the last look.
     std::list<Upload*> waiting;
   };
 
+  explicit UploadTurns(grpc::CompletionQueue& queue) : queue_(queue) {}
+
+  // Calls upload.StartReading(), now or later, even if the caller has left by then.
+  Line& Join(std::string peer, Upload& upload);
+  // Says that a read has ended, with a request of `bytes`.
+  void Leave(Line& line, std::size_t bytes);
+
+ private:
   static void StartNext(Line& line);
   void LookLater();
   void Look(bool ok);

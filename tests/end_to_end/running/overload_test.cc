@@ -148,6 +148,43 @@ TEST_F(OverloadTest, ManyOfTheLargestRequestsAtOnce) {
   EXPECT_EQ(tally["ok"] + tally["OVERLOADED"], 100) << testing::PrintToString(tally);
 }
 
+// Turns are taken within a connection, so here it is gRPC's own quota that holds, by resetting
+// calls.
+TEST_F(OverloadTest, TheLargestRequestsOnManyConnections) {
+  ASSERT_THAT(cistern_.Set("a", "1"), Succeeds());
+
+  redis_.Freeze();
+  const std::string request = SetOf(15 * kMiB);
+  std::deque<Client> clients;
+  std::deque<Flood> floods;
+  for (int i = 0; i < 24; ++i)
+    floods.emplace_back(clients.emplace_back(cistern_.NewClient()), "Set", request, 4);
+  EXPECT_TRUE(WaitUntil([&] {
+    int ended = 0;
+    for (const Flood& flood : floods) ended += flood.ended();
+    return ended >= 24 * 4 - 4;
+  }));
+  ExpectTheRestToAnswer();
+
+  redis_.Thaw();
+  for (Flood& flood : floods) {
+    EXPECT_THAT(
+        flood.Wait(),
+        testing::Each(testing::Key(testing::AnyOf("ok", "OVERLOADED", HasSubstr("RST_STREAM")))));
+  }
+}
+
+TEST_F(OverloadTest, ACompressedRequestIsRefusedUninflated) {
+  grpc::ClientContext context;
+  context.set_compression_algorithm(GRPC_COMPRESS_GZIP);
+  const Proto<v1::SetRequest> request = "key: 'a' value: '" + std::string(kMiB, 'x') + "'";
+  v1::SetResponse response;
+  const grpc::Status status = cistern_.cache().Set(&context, request.message, &response);
+  EXPECT_EQ(status.error_code(), grpc::UNIMPLEMENTED);
+  EXPECT_THAT(status.error_message(), HasSubstr("gzip"));
+  EXPECT_EQ(redis_.Command("EXISTS", "a"), 0);
+}
+
 TEST_F(OverloadTest, ShortDeadlinesOnAFrozenRedisLeaveNothingStuck) {
   ASSERT_THAT(cistern_.Set("a", "1"), Succeeds());
   redis_.Freeze();

@@ -1,0 +1,1 @@
+cistern_add_tests(reload_tests cistern_service cistern_test_support)
