@@ -12,8 +12,9 @@ namespace cistern::cache {
 namespace {
 
 absl::Status RefusalOf(std::string_view command, const redis::Reply& reply) {
-  if (!reply.is_error()) return absl::OkStatus();
-  return Annotate(redis::FromServerError(reply.text), command);
+  return Annotate(reply.is_error() ? redis::FromServerError(reply.text)
+                                   : MakeError(Reason::kRedisError, "an unexpected reply"),
+                  command);
 }
 
 }  // namespace
@@ -72,7 +73,7 @@ absl::Status InvalidationFeed::Advance(const redis::Reply& reply) {
       if (reply.items.empty() || reply.items[0].text != "slave") break;
       return MakeError(Reason::kRedisNotReady, "the node is a replica");
     case Stage::kClientId: {
-      if (reply.is_error()) return RefusalOf("CLIENT ID", reply);
+      if (!reply.is_integer()) return RefusalOf("CLIENT ID", reply);
       redis::Words command = {"CLIENT", "TRACKING", "ON", "BCAST", "REDIRECT"};
       command.push_back(std::to_string(reply.integer));
       for (const std::string& prefix : prefixes_) command.insert(command.end(), {"PREFIX", prefix});
@@ -82,10 +83,11 @@ absl::Status InvalidationFeed::Advance(const redis::Reply& reply) {
       break;
     }
     case Stage::kTracking:
+      if (reply.text != "OK") return RefusalOf("CLIENT TRACKING", reply);
       stage_ = Stage::kSubscribe;
-      return RefusalOf("CLIENT TRACKING", reply);
+      break;
     case Stage::kSubscribe:
-      if (reply.is_error()) return RefusalOf("SUBSCRIBE", reply);
+      if (!reply.is_array()) return RefusalOf("SUBSCRIBE", reply);
       stage_ = Stage::kInvalidation;
       SetStatus(absl::OkStatus());
       break;
