@@ -95,6 +95,13 @@ absl::StatusOr<cache::GrantPtr> Directory::Find(const Client& client,
                    fmt::format("no cache is named \"{}\" in the configuration", Printable(cache)));
 }
 
+absl::Status Directory::CheckStillReads(const rpc::Call& call, const std::string& cache) const {
+  const auto client = Identify(call);
+  if (!client.ok()) return client.status();
+  const auto grant = Find(**client, cache);
+  return grant.ok() ? (*grant)->Require(cache::Access::kRead, call.method()) : grant.status();
+}
+
 absl::Status Directory::CheckAdmin(const rpc::Call& call) const {
   if (admin_token_.empty()) return absl::OkStatus();
   const std::string_view token = BearerToken(call);

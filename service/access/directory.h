@@ -40,6 +40,9 @@ class Directory {
   // access. An empty name means "default".
   absl::StatusOr<cache::GrantPtr> Find(const Client& client, const std::string& cache) const;
 
+  // For a stream that an earlier directory let in: whether its caller may still read `cache`.
+  absl::Status CheckStillReads(const rpc::Call& call, const std::string& cache) const;
+
   // UNAUTHENTICATED unless the caller may use the admin port.
   absl::Status CheckAdmin(const rpc::Call& call) const;
 

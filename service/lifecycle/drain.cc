@@ -72,6 +72,7 @@ void Drain(const DrainConfig& drain, rpc::Port& data, rpc::Port& admin, redis::R
   admin.DrainLongCalls();
   drainer.BeginQuietTime();
   drainer.WaitForQuiet(at_most(kStreamGrace));
+  data.TurnCallersAway();  // Again, for connections that were still in their handshake.
   data.DrainLongCalls();
   if (!drainer.WaitForQuiet(at_most(kBlockedGrace))) runtime.CloseExclusiveLanes();
   if (!drainer.WaitForQuiet(deadline) && drainer.open_calls() > 0) {

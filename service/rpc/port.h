@@ -48,6 +48,7 @@ class Port {
   ~Port();
 
   // Stops listening and sends GOAWAY. Calls that are already on their way are still served.
+  // May be repeated.
   void TurnCallersAway();
   // Runs OnDrain() for open and later streams, and cancels the unary calls that asked for it.
   void DrainLongCalls();

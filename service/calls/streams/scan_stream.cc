@@ -27,6 +27,9 @@ class ScanStream final : public CacheStream<ScanStream> {
   }
 
   void OnSent() override {
+    const absl::Status allowed =
+        backend().directory.Get()->CheckStillReads(stream(), grant_->cache->name());
+    if (!allowed.ok()) return stream().Finish(allowed);
     if (!MustWaitForRoom(*grant_)) FetchPage();
   }
   void OnWake() override { OnSent(); }

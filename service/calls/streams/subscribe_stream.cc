@@ -65,10 +65,7 @@ class SubscribeStream final : public rpc::StreamHandler {
     if (directory == checked_against_.lock()) return absl::OkStatus();
     checked_against_ = directory;
     if (!grant_->cache->client().profile()->in_service) return absl::OkStatus();  // It is ending.
-    const auto client = directory->Identify(stream());
-    if (!client.ok()) return client.status();
-    const auto grant = directory->Find(**client, grant_->cache->name());
-    return grant.ok() ? (*grant)->Require(cache::Access::kRead, "Subscribe") : grant.status();
+    return directory->CheckStillReads(stream(), grant_->cache->name());
   }
 
   void End(const absl::Status& failure) {

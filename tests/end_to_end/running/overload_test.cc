@@ -168,9 +168,9 @@ TEST_F(OverloadTest, TheLargestRequestsOnManyConnections) {
 
   redis_.Thaw();
   for (Flood& flood : floods) {
-    EXPECT_THAT(
-        flood.Wait(),
-        testing::Each(testing::Key(testing::AnyOf("ok", "OVERLOADED", HasSubstr("RST_STREAM")))));
+    EXPECT_THAT(flood.Wait(),
+                testing::Each(testing::Key(testing::AnyOf(
+                    "ok", "OVERLOADED", HasSubstr("RST_STREAM"), HasSubstr("GOAWAY")))));
   }
 }
 

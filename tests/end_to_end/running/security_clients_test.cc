@@ -133,6 +133,18 @@ TEST_F(ClientAccessTest, AReloadReachesOpenStreams) {
   EXPECT_THAT(borrowed.Ask("args: ['SET', 'a', '1']"), FailsWith("NOT_ALLOWED"));
 }
 
+TEST_F(ClientAccessTest, AScanEndsWhenItsTokenIsWithdrawn) {
+  // Far more than flow control lets through to a caller that is not reading.
+  redis_.Command("EVAL", "for i = 1, 500 do redis.call('SET', i .. ARGV[1], 1) end", 0,
+                 std::string(100'000, 'k'));
+  const Client reader = As("reader");
+  auto scan = reader.Open(&CacheRpc::Scan, "count: 1");
+  ASSERT_THAT(scan.Read(), Succeeds());
+  files_.Write("reader", "new-secret");
+  ASSERT_THAT(cistern_.Call(&AdminRpc::ReloadConfig), Succeeds());
+  EXPECT_THAT(scan.Finish(), FailsWith("UNAUTHENTICATED"));
+}
+
 TEST_F(ClientAccessTest, ATokenRotatesWithItsFile) {
   files_.Write("reader", "new-secret\n");
   EXPECT_TRUE(WaitUntil([&] { return As("new").Get("a").ok(); }));
