@@ -8,6 +8,8 @@ if(CISTERN_SANITIZERS)
   add_compile_options(-fsanitize=${CISTERN_SANITIZERS} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${CISTERN_SANITIZERS})
+  # This check opens a pipe, so it reports sound objects when a test uses up the descriptors.
+  add_compile_options(-fno-sanitize=vptr)
 endif()
 
 # Gives `target` the project's language level, include root and warnings.
