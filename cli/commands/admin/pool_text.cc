@@ -27,6 +27,7 @@ std::string FormatLastErrors(const Pools& pools) {
 }
 
 std::string FormatPools(const Pools& pools, const v1::Pool* total) {
+  if (pools.empty()) return "no pool matches\n";
   Table table({"CACHE", "NODE", "LANE", ">ACTIVE", ">IDLE", ">MAX", ">WAITERS", ">BORROWED",
                ">CREATED", ">DESTROYED", ">TIMEOUTS", ">MAX-WAIT"});
   const auto add = [&](const std::string& cache, const std::string& lane, const v1::Pool& pool) {
