@@ -15,7 +15,8 @@
 #include <utility>
 
 namespace cistern::test {
-namespace {
+// Not anonymous, since Relay::Loop has fields of these types.
+namespace relaying {
 
 using asio::ip::tcp;
 using SteadyClock = std::chrono::steady_clock;
@@ -146,12 +147,12 @@ class Link {
   bool silent_ = false;
 };
 
-}  // namespace
+}  // namespace relaying
 
 // The relay's thread, and the state that only that thread touches.
 class Relay::Loop {
   asio::io_context context_{1};
-  tcp::acceptor acceptor_{context_, {asio::ip::address_v4::loopback(), 0}};
+  asio::ip::tcp::acceptor acceptor_{context_, {asio::ip::address_v4::loopback(), 0}};
 
  public:
   explicit Loop(std::uint16_t target) : target_port(target) {
@@ -170,9 +171,9 @@ class Relay::Loop {
     return asio::post(context_, asio::use_future(function)).get();
   }
 
-  void ForEachMarked(const std::string& marker, void (Link::*action)()) {
+  void ForEachMarked(const std::string& marker, void (relaying::Link::*action)()) {
     Run([&] {
-      for (Link& link : links) {
+      for (relaying::Link& link : links) {
         if (link.Saw(kRequests, marker)) (link.*action)();
       }
     });
@@ -180,12 +181,12 @@ class Relay::Loop {
 
   const std::uint16_t port = acceptor_.local_endpoint().port();
   std::uint16_t target_port;
-  std::array<Faults, 2> faults;
-  std::list<Link> links;
+  std::array<relaying::Faults, 2> faults;
+  std::list<relaying::Link> links;
 
  private:
   void Accept() {
-    acceptor_.async_accept([this](asio::error_code error, tcp::socket client) {
+    acceptor_.async_accept([this](asio::error_code error, asio::ip::tcp::socket client) {
       if (!error) links.emplace_back(std::move(client), target_port, faults);
       Accept();
     });
@@ -215,7 +216,7 @@ void Relay::Hold(Direction direction, const std::string& marker) {
 void Relay::Release(Direction direction) {
   loop_->Run([&] {
     loop_->faults[direction].hold_marker.reset();
-    for (Link& link : loop_->links) link.Resume(direction);
+    for (relaying::Link& link : loop_->links) link.Resume(direction);
   });
 }
 
@@ -223,13 +224,15 @@ void Relay::Split(Direction direction, std::size_t size) {
   loop_->Run([&] { loop_->faults[direction].piece_size = size; });
 }
 
-void Relay::Cut(const std::string& marker) { loop_->ForEachMarked(marker, &Link::Cut); }
+void Relay::Cut(const std::string& marker) { loop_->ForEachMarked(marker, &relaying::Link::Cut); }
 
 void Relay::CutAfter(Direction direction, std::size_t size) {
   loop_->Run([&] { loop_->faults[direction].bytes_until_cut = size; });
 }
 
-void Relay::BlackHole(const std::string& marker) { loop_->ForEachMarked(marker, &Link::Silence); }
+void Relay::BlackHole(const std::string& marker) {
+  loop_->ForEachMarked(marker, &relaying::Link::Silence);
+}
 
 int Relay::accepted_count() const {
   return loop_->Run([&] { return static_cast<int>(loop_->links.size()); });
@@ -237,13 +240,13 @@ int Relay::accepted_count() const {
 
 int Relay::open_count() const {
   return loop_->Run(
-      [&] { return static_cast<int>(std::ranges::count_if(loop_->links, &Link::open)); });
+      [&] { return static_cast<int>(std::ranges::count_if(loop_->links, &relaying::Link::open)); });
 }
 
 bool Relay::Saw(Direction direction, const std::string& text) const {
   return loop_->Run([&] {
-    return std::ranges::any_of(loop_->links,
-                               [&](const Link& link) { return link.Saw(direction, text); });
+    return std::ranges::any_of(
+        loop_->links, [&](const relaying::Link& link) { return link.Saw(direction, text); });
   });
 }
 

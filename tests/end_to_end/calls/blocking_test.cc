@@ -13,7 +13,7 @@ bool WaitForBlocked(RedisServer& redis, int count) {
   return WaitUntil([&] { return redis.Info("blocked_clients") == std::to_string(count); });
 }
 
-using BlockingCallTest = ServiceFixture;
+using BlockingCallTest = RelayedFixture;
 
 TEST_F(BlockingCallTest, WaitsOnAConnectionOfItsOwn) {
   auto pop = InBackground([&] { return cistern_.Execute({"BLPOP", "queue", "0"}); });
@@ -59,7 +59,7 @@ TEST_F(BlockingCallTest, EndsAtTheCallersDeadline) {
                         {.deadline = std::chrono::milliseconds(200)})
                   .code,
               grpc::DEADLINE_EXCEEDED);
-    return redis_.CommandCount("blpop") > 0;
+    return relay_.Saw(Relay::kRequests, "BLPOP");
   }));
   EXPECT_TRUE(WaitForBlocked(redis_, 0));
 }
