@@ -20,11 +20,6 @@ std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router,
               if (const auto alive = weak.lock()) alive->Borrow(*topology, std::move(done));
             });
       });
-  router->Observe([weak](const redis::Router::TopologyPtr& topology) {
-    const auto alive = weak.lock();
-    if (alive) alive->OnTopology(*topology);
-    return alive != nullptr;
-  });
   hub->listener_->Start(hub);
   return hub;
 }
@@ -73,24 +68,9 @@ void Hub::Borrow(const redis::Topology& topology, redis::ConnectionCallback done
   node->BorrowListener(std::move(done));
 }
 
-// A node that has been replaced may never hear what is published, and never say so.
-void Hub::OnTopology(const redis::Topology& topology) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!node_ ||
-        std::ranges::count(topology.shards, node_, &redis::Topology::Shard::primary) > 0) {
-      return;
-    }
-  }
-  listener_->Drop(MakeError(Reason::kRedisUnreachable, "it is no longer a primary"));
-}
-
 void Hub::OnConnected(std::int64_t /*client_id*/) {
-  {
-    const std::lock_guard lock(mutex_);
-    switchboard_.OnConnected();
-  }
-  OnTopology(*router_->Current());  // It may have changed during the connect.
+  const std::lock_guard lock(mutex_);
+  switchboard_.OnConnected();
 }
 
 void Hub::OnMessage(absl::StatusOr<redis::Reply> message) {

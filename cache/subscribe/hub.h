@@ -14,7 +14,8 @@
 namespace cistern::cache {
 
 // Keeps a cache's switchboard connected to a primary, for as long as any subscriber holds the hub.
-// In a cluster any primary will do, since every node hears all that is published. Thread-safe.
+// In a cluster any primary will do, since every node hears all that is published. The router closes
+// the connection when its node is replaced. Thread-safe.
 class Hub final : public redis::Listener::Delegate, public std::enable_shared_from_this<Hub> {
  public:
   static std::shared_ptr<Hub> Start(std::shared_ptr<redis::Router> router,
@@ -32,7 +33,6 @@ class Hub final : public redis::Listener::Delegate, public std::enable_shared_fr
 
  private:
   void Borrow(const redis::Topology& topology, redis::ConnectionCallback done);
-  void OnTopology(const redis::Topology& topology);
   void OnConnected(std::int64_t client_id) override;
   void OnMessage(absl::StatusOr<redis::Reply> message) override;
   void OnLost(const absl::Status& cause) override;
