@@ -44,6 +44,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     routes_.resize(own_count_);
     if (router_->is_cluster() && !batch_->node) {
       PlanForCluster();
+    } else if (router_->profile().deployment.sentinel) {
+      FormWaves(PlanWavesAfterReads(*batch_));
     } else {
       attempt_.resize(own_count_);
       for (std::uint32_t i = 0; i < own_count_; ++i) attempt_[i] = i;
@@ -65,14 +67,17 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     absl::InlinedVector<Slot, 128> slots(own_count_);
     for (std::uint32_t i = 0; i < own_count_; ++i)
       routes_[i].slot = slots[i] = SlotFor(commands()[i]);
-    const std::vector<std::uint32_t> wave_of = PlanWaves(*batch_, slots);
+    FormWaves(PlanWaves(*batch_, slots));
+  }
+
+  void FormWaves(const std::vector<std::uint32_t>& wave_of) {
     waves_.resize(wave_of.empty() ? 1 : *std::ranges::max_element(wave_of) + 1);
     waves_.front().reserve(own_count_);
     for (std::uint32_t i = 0; i < own_count_; ++i) {
       if (!commands()[i].status.ok()) continue;
       Exchange::Indices& wave = waves_[wave_of.empty() ? 0 : wave_of[i]];
       wave.push_back(i);
-      if (commands()[i].every_primary) CopyForOtherPrimaries(i, wave);
+      if (commands()[i].every_primary && !batch_->node) CopyForOtherPrimaries(i, wave);
     }
     std::ranges::reverse(waves_);
   }
@@ -98,7 +103,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     for (const Topology::Shard& shard : topology_->shards) {
       if (&shard == topology_->ShardOf(0)) continue;
       wave.push_back(commands().size());
-      commands().push_back(Command(commands()[original]));
+      commands().push_back(commands()[original]);
       routes_.push_back({.node = Hold(shard.primary), .chosen = true});
       copy_of_.push_back(original);
     }
@@ -148,8 +153,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     for (const std::uint32_t index : attempt_) {
       Node* node = routes_[index].node = NodeFor(routes_[index]);
       if (!CanReach(node, index)) continue;
-      auto* part = std::ranges::find(parts, node, &Part::node);
-      if (part == parts.end()) {
+      // With no early exit, which the processor could never predict for keys spread over nodes.
+      Part* part = nullptr;
+      for (Part& one : parts) part = one.node == node ? &one : part;
+      if (part == nullptr) {
         part = &parts.emplace_back(Part{node});
         part->indices.reserve(attempt_.size());
       }

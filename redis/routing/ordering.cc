@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bitset>
 
+#include "absl/container/flat_hash_set.h"
+
 namespace cistern::redis {
 namespace {
 
@@ -55,6 +57,31 @@ std::vector<std::uint32_t> PlanWaves(const CommandBatch& batch, std::span<const 
     count = std::max(count, wave + 1);
   }
   if (count == 1) waves.clear();
+  return waves;
+}
+
+std::vector<std::uint32_t> PlanWavesAfterReads(const CommandBatch& batch) {
+  const std::vector<Command>& commands = batch.commands;
+  if (commands.size() < 2 || std::ranges::none_of(commands, MayWrite)) return {};
+  std::vector<std::uint32_t> waves(commands.size());
+  std::uint32_t wave = 0;
+  // Of the reads in the present wave.
+  absl::flat_hash_set<std::string_view, std::hash<std::string_view>> keys_read;
+  bool keyless_read = false;
+  const auto was_read = [&](std::string_view key) { return keys_read.contains(key); };
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    const Args keys = batch.KeysOf(commands[i]);
+    if (!MayWrite(commands[i])) {
+      keys_read.insert(keys.begin(), keys.end());
+      keyless_read |= keys.empty();
+    } else if (keyless_read ||
+               (keys.empty() ? !keys_read.empty() : std::ranges::any_of(keys, was_read))) {
+      ++wave;
+      keys_read.clear();
+      keyless_read = false;
+    }
+    waves[i] = wave;
+  }
   return waves;
 }
 

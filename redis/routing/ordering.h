@@ -19,6 +19,10 @@ namespace cistern::redis {
 // waves may run in turn. `slots` are the commands' own. Empty if one wave will do.
 std::vector<std::uint32_t> PlanWaves(const CommandBatch& batch, std::span<const Slot> slots);
 
+// The same, but a write only waits for the reads before it. Then if a failover cuts the connection,
+// no write that may have run stands in the way of sending a read again.
+std::vector<std::uint32_t> PlanWavesAfterReads(const CommandBatch& batch);
+
 // The commands that may have run, for asking whether an earlier one can still be tried again.
 class LaterCommands {
  public:

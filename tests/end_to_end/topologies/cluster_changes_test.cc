@@ -27,7 +27,8 @@ TEST_F(ClusterChangesTest, AsksTheImportingNodeWithoutChangingTheSlotMap) {
     for (int i = 0; i < 25; ++i) {
       // With a TTL it is a transaction, which one ASKING must cover.
       const std::string ttl = i % 2 == 0 ? "" : "ttl {seconds: 500}";
-      ASSERT_THAT(cistern_.Call(&CacheRpc::Increment, "key: '" + moved + "' " + ttl), Succeeds());
+      ASSERT_THAT(cistern_.Call(&CacheRpc::Increment, absl::StrCat("key: '", moved, "' ", ttl)),
+                  Succeeds());
       ASSERT_THAT(cistern_.Get(stays), Finds("here"));
       ASSERT_THAT(cistern_.Set(b_, "shares the connection with ASKING"), Succeeds());
     }

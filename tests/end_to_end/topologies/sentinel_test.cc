@@ -37,6 +37,25 @@ TEST_F(SentinelTest, LeavesTheOldPrimaryWhileItStillTakesWrites) {
   EXPECT_THAT(subscribed.Read(), Replies("channel: 'news' payload: 'moved'"));
 }
 
+TEST_F(SentinelTest, SendsAReadAgainThoughAWriteToItsKeyFollowsInTheBatch) {
+  const CisternProcess cistern(CacheOn(group_, "connect_timeout: 5m\ncommand_timeout: 5m"));
+  ASSERT_THAT(cistern.Set("a", "old"), Succeeds());
+  ASSERT_TRUE(WaitUntil([&] { return IsInStep(group_.node(1), group_.node(0)); }));
+  group_.node(0).Freeze();
+  auto batch = InBackground([&] {
+    return cistern.Call(&CacheRpc::Batch,
+                        SetOperation("b", "lost") + GetOperation("a") + SetOperation("a", "new"));
+  });
+  ASSERT_TRUE(
+      WaitUntil([&] { return cistern.Metrics().Sum("cistern_pipeline_pending_commands") >= 2; }));
+  group_.FailOver();
+  const auto outcome = batch.get();
+  EXPECT_THAT(outcome->results(),
+              ElementsAre(IsError("OUTCOME_UNKNOWN"), IsProto("get {found: true value: 'old'}"),
+                          IsProto("set {stored: true}")));
+  EXPECT_THAT(cistern.Get("a"), Finds("new"));
+}
+
 TEST_F(SentinelTest, PollsWhenEventsAndRoleAreForbidden) {
   const TempDir secrets;
   for (const auto& sentinel : group_.sentinels()) {
