@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/synchronization/mutex.h"
 #include "cistern/v1/cache.grpc.pb.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
@@ -161,6 +162,8 @@ void Work(Service& service, grpc::ServerCompletionQueue* queue, size_t value_siz
 void ServeConstants(int port, int threads, size_t value_size,
                     const std::function<void(int port)>& on_ready) {
   const std::string address = "127.0.0.1:" + std::to_string(port);
+  // As in Cistern, so that both run the same gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   Service service;
   grpc::ServerBuilder builder;
   builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);

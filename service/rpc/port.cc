@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "absl/synchronization/mutex.h"
 #include "service/rpc/engine/poller.h"
 #include "service/rpc/engine/routes.h"
 #include "service/rpc/transport/goaway.h"
@@ -69,6 +70,8 @@ struct Port::State {
 };
 
 Port::Port(metrics::Listener& listener, Options options) : state_(new State{listener}) {
+  // Debian's Abseil checks the order of every gRPC lock, under one lock for the whole process.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   BoundMemory(options, builder);
