@@ -30,7 +30,8 @@ std::optional<Arguments> ParseWords(const std::vector<const char*>& words) {
   const std::vector<Parameter> list = {{.name = "WORD", .repeated = true}};
   program.subcommands = {{.name = "del", .parameters = list, .run = keep},
                          {.name = "exec", .parameters = list, .run = keep, .dashed_words = true}};
-  EXPECT_EQ(RunProgram(program, words) == 0, given.has_value());
+  const int status = RunProgram(program, words);
+  EXPECT_EQ(status == 0, given.has_value());
   return given;
 }
 

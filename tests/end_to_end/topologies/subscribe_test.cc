@@ -74,8 +74,11 @@ TEST_F(SubscribeTest, RefusesBadRequests) {
 TEST_F(SubscribeTest, ResubscribesAfterAnOutageAndTellsOfTheGap) {
   auto stream = Subscribed(cistern_, "channels: 'a' patterns: 'b*'");
   redis_.Kill();
-  EXPECT_THAT(cistern_.Open(&CacheRpc::Subscribe, "channels: 'a'").Read(),
-              FailsWith("REDIS_UNREACHABLE", HasSubstr(redis_.address())));
+  // A new channel first: it needs Redis's answer, so by then Cistern knows of the outage.
+  for (const char* request : {"channels: 'c'", "channels: 'a'"}) {
+    EXPECT_THAT(cistern_.Open(&CacheRpc::Subscribe, request).Read(),
+                FailsWith("REDIS_UNREACHABLE", HasSubstr(redis_.address())));
+  }
   redis_.Restart();
   EXPECT_THAT(stream.Read(), Replies("gap: true"));
   redis_.Command("PUBLISH", "b", "1");
