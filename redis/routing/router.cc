@@ -72,6 +72,7 @@ void Router::Discover() {
 
 void Router::OnDiscovered(absl::StatusOr<Layout> layout) {
   discovering_ = false;
+  discovery_status_.Set(std::make_shared<const absl::Status>(layout.status()));
   if (!layout.ok()) {
     const absl::Status error = Annotate(layout.status(), "cache " + profile_->cache);
     if (!runtime_.closed()) spdlog::warn("{}", MessageOf(error));

@@ -37,6 +37,8 @@ class Router : public std::enable_shared_from_this<Router> {
   void Refresh();
   // Whether the topology may have changed before `time` without a discovery having looked.
   bool UncheckedSince(TimePoint time) const { return discovery_ && checked_at_.load() < time; }
+  // Why the last discovery failed, if it did. A topology that was known stands all the same.
+  absl::Status DiscoveryStatus() const { return *discovery_status_.Get(); }
   // The node that a redirect names. One that the topology lacks is kept while redirects name it.
   // Null if it is unknown and `may_add` is false, or there are too many such nodes.
   std::shared_ptr<Node> NodeAt(const Address& address, bool may_add);
@@ -64,6 +66,7 @@ class Router : public std::enable_shared_from_this<Router> {
   const std::shared_ptr<const Profile> profile_;
   const std::shared_ptr<Discovery> discovery_;
   Published<Topology> topology_;
+  Published<absl::Status> discovery_status_{std::make_shared<const absl::Status>()};
   std::atomic<bool> refresh_wanted_ = false;
   std::atomic<TimePoint> checked_at_{};  // When the last discovery to end had begun.
 
