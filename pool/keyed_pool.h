@@ -2,6 +2,7 @@
 #define CISTERN_POOL_KEYED_POOL_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -122,6 +123,16 @@ class KeyedPool {
   // A suspended key lends nothing: its borrowers queue for up to max_wait.
   void Suspend(const Key& key) { core_->SetSuspended(Ref(key), true); }
   void Resume(const Key& key) { core_->SetSuspended(Ref(key), false); }
+  // From now on, a key that joins `group` starts suspended if `filter` accepts it. Replaces the
+  // last filter, and does nothing to a group that has neither keys nor options. `filter` runs under
+  // the lock and may not call the pool.
+  void SuspendNewKeys(const std::string& group, std::function<bool(const Key&)> filter) {
+    core_->SuspendNewKeys(
+        group, [filter = std::move(filter)](const void* key) { return filter(AsKey(key)); });
+  }
+
+  // Sets the key's last_error, for a failure that no factory step saw. Starts no back-off.
+  void NoteError(const Key& key, const absl::Status& cause) { core_->NoteError(Ref(key), cause); }
 
   // Does whatever is due. Call it as Clock::WakeAt() asks; further calls are harmless.
   void Tick() { core_->Tick(); }

@@ -36,6 +36,8 @@ class Lease {
     return std::static_pointer_cast<Object>(loan_.object());
   }
   ObjectId id() const { return loan_.id(); }
+  // Whether its key is suspended now, so that a holder who serves others should take no more work.
+  bool suspended() const { return loan_.suspended(); }
 
   // Restarts remove_abandoned_timeout.
   void MarkUsed() const { loan_.MarkUsed(); }

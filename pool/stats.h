@@ -57,7 +57,7 @@ struct KeyStats {
   std::array<int64_t, kFailureNames.size()> failures_by_reason{};
   int64_t factory_failures = 0;  // Borrows that ended with a factory's status.
 
-  absl::Status last_error;    // Of the latest factory step that failed; OK if none has.
+  absl::Status last_error;    // Of the latest failed factory step or NoteError(); else OK.
   TimePoint last_error_time;  // Meaningless while last_error is OK.
 };
 

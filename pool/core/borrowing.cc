@@ -54,11 +54,13 @@ uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline) 
   Partition& partition = *found;
   const Options& options = partition.options();
   const uint64_t ticket = ++last_serial_;
+  const TimePoint patience = After(turn.now(), options.max_wait);
   Waiter& waiter = partition.waiters.emplace_back(Waiter{.partition = &partition,
                                                          .ticket = ticket,
                                                          .done = std::move(done),
                                                          .start = turn.now(),
-                                                         .deadline = deadline});
+                                                         .deadline = deadline,
+                                                         .patience = patience});
   waiter.position = std::prev(partition.waiters.end());
   waiters_.emplace(ticket, &waiter);
   if (partition.closed || deadline <= turn.now()) {
@@ -66,8 +68,7 @@ uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline) 
     return 0;
   }
 
-  const bool blocks = options.block_when_exhausted || partition.suspended;
-  const TimePoint patience = blocks ? After(turn.now(), options.max_wait) : turn.now();
+  if (!options.block_when_exhausted && !partition.suspended) MarkOverdue(waiter);
   if (patience == turn.now()) {
     OnWaiterAlarm(turn, waiter);
   } else {
@@ -105,6 +106,13 @@ void Core::Settle(Turn& turn, Partition& partition) {
   FeedStarved(turn);
   RefuseHopeless(turn, partition);
   UpdateStarved(turn, partition);
+  // Other keys' overdue waiters may have stayed for an object that has now gone elsewhere.
+  for (auto next = starved_.begin(); overdue_ > 0 && next != starved_.end();) {
+    Partition& other = *(next++)->second;
+    if (other.overdue == 0) continue;
+    RefuseHopeless(turn, other);
+    UpdateStarved(turn, other);
+  }
 }
 
 void Core::LendIdle(Turn& turn, Partition& partition) {
@@ -163,10 +171,15 @@ void Core::RefuseHopeless(Turn& turn, Partition& partition) {
   // Counted, so that a long queue is not walked for overdue waiters that are all at its front.
   auto overdue = partition.overdue - std::count_if(partition.waiters.begin(), first,
                                                    [](const Waiter& w) { return w.overdue; });
+  int coming_free = ComingFree(partition);
   for (auto next = first; next != partition.waiters.end() && (all || overdue > 0);) {
     Waiter& waiter = *next++;
-    if (!all && !waiter.overdue) continue;
-    --overdue;
+    if (waiter.overdue) --overdue;
+    const bool has_hope = turn.now() < waiter.patience && (partition.suspended || coming_free > 0);
+    if (!all && (!waiter.overdue || has_hope)) {
+      --coming_free;
+      continue;
+    }
     // With no probe under way and one allowed, what it lacks is room under max_total.
     if (all || (held_back && partition.fresh > 0)) {
       ++partition.stats.factory_failures;
@@ -175,6 +188,13 @@ void Core::RefuseHopeless(Turn& turn, Partition& partition) {
       Refuse(turn, waiter, partition.suspended ? Failure::kSuspended : Failure::kExhausted);
     }
   }
+}
+
+// The objects that nobody holds, and that would serve the key's unserved waiters but for a step
+// under way. Beside such waiters, an idle object can only be one that the evictor is testing.
+int Core::ComingFree(const Partition& partition) const {
+  if (partition.starved_ticket != 0) return returning_ + Count(idle_);
+  return Count(partition.in_transit) - partition.validating + Count(partition.idle);
 }
 
 void Core::AwaitAlarm(Waiter& waiter, TimePoint when) {
@@ -188,9 +208,14 @@ void Core::AwaitAlarm(Waiter& waiter, TimePoint when) {
 // The waiter has reached max_wait or its deadline.
 void Core::OnWaiterAlarm(Turn& turn, Waiter& waiter) {
   if (turn.now() >= waiter.deadline) return Refuse(turn, waiter, Failure::kDeadline);
-  waiter.overdue = true;
-  ++waiter.partition->overdue;
+  MarkOverdue(waiter);
   AwaitAlarm(waiter, waiter.deadline);
+}
+
+void Core::MarkOverdue(Waiter& waiter) {
+  if (std::exchange(waiter.overdue, true)) return;
+  ++waiter.partition->overdue;
+  ++overdue_;
 }
 
 void Core::Grant(Turn& turn, Entry& entry) {
@@ -235,7 +260,10 @@ LoanCallback Core::Dequeue(Waiter& waiter) {
   LoanCallback done = std::move(waiter.done);
   CancelAlarm(waiter.alarm);
   waiters_.erase(waiter.ticket);
-  if (waiter.overdue) --waiter.partition->overdue;
+  if (waiter.overdue) {
+    --waiter.partition->overdue;
+    --overdue_;
+  }
   waiter.partition->waiters.erase(waiter.position);
   return done;
 }

@@ -66,6 +66,8 @@ bool Core::AddKey(std::shared_ptr<const void> owner, const KeyRef& key, KeyTrait
   partition->group = FindOrAddGroup(turn, traits.group);
   partition->traits = std::move(traits);
   partition->serial = ++last_serial_;
+  const auto& starts_suspended = partition->group->starts_suspended;
+  partition->suspended = starts_suspended && starts_suspended(key.key);
   KeyStats& stats = partition->stats;
   stats.borrow_wait_seconds = stats.lease_seconds = stats.connect_seconds =
       HistogramSnapshot::Empty(kDurationBounds);
@@ -119,6 +121,20 @@ void Core::SetSuspended(const KeyRef& key, bool suspended) {
   partition->suspended = suspended;
   Settle(turn, *partition);
   Refill(turn, *partition);
+}
+
+void Core::SuspendNewKeys(const std::string& group, std::function<bool(const void*)> filter) {
+  const std::lock_guard lock(mutex_);
+  const auto found = groups_.find(group);
+  if (found != groups_.end()) found->second->starts_suspended.swap(filter);
+}
+
+void Core::NoteError(const KeyRef& key, const absl::Status& cause) {
+  Turn turn(mutex_, clock_);
+  Partition* partition = Find(key);
+  if (partition == nullptr) return;
+  partition->stats.last_error = cause;
+  partition->stats.last_error_time = turn.now();
 }
 
 void Core::Close() {

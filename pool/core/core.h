@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -67,6 +68,8 @@ class Core : public std::enable_shared_from_this<Core> {
   void RemoveKey(const KeyRef& key);
   ClearResult Clear(const KeyRef& key, DestroyReason reason);
   void SetSuspended(const KeyRef& key, bool suspended);
+  void SuspendNewKeys(const std::string& group, std::function<bool(const void* key)> filter);
+  void NoteError(const KeyRef& key, const absl::Status& cause);
   void Close();
   // Closes, destroys every object, and never again calls the factory or the clock.
   void Detach();
@@ -90,8 +93,10 @@ class Core : public std::enable_shared_from_this<Core> {
   void FeedStarved(Turn& turn);
   bool DestroyOldestIdle(Turn& turn, int count, DestroyReason reason);
   void RefuseHopeless(Turn& turn, Partition& partition);
+  int ComingFree(const Partition& partition) const;
   void AwaitAlarm(Waiter& waiter, TimePoint when);
   void OnWaiterAlarm(Turn& turn, Waiter& waiter);
+  void MarkOverdue(Waiter& waiter);
   void Grant(Turn& turn, Entry& entry);
   Loan Lend(Turn& turn, Entry& entry, Duration waited);
   void Refuse(Turn& turn, Waiter& waiter, Failure failure);
@@ -149,7 +154,9 @@ class Core : public std::enable_shared_from_this<Core> {
   std::mutex mutex_;
   Options defaults_;
   bool closed_ = false;
-  int total_ = 0;  // Objects and makes, those of removed keys included.
+  int total_ = 0;      // Objects and makes, those of removed keys included.
+  int returning_ = 0;  // Entries in ObjectState::kReturning.
+  int overdue_ = 0;    // Waiters that are overdue.
   ObjectId last_object_id_ = 0;
   uint64_t last_serial_ = 0;  // Orders keys, waiters and spells of idleness.
   std::minstd_rand random_{std::random_device()()};

@@ -96,6 +96,7 @@ void Core::OnMade(const std::shared_ptr<Entry>& entry, TimePoint start, Made mad
   entry->stats.create_time = entry->idle_since = turn.now();
   entry->lifetime_share = 1 - kLifetimeJitter * RandomShare();
   entry->stats.state = ObjectState::kReturning;
+  ++returning_;
   entry->in_partition = partition.in_transit.insert(partition.in_transit.end(), entry);
   entry->in_pool = not_idle_.insert(not_idle_.end(), entry.get());
   entries_.emplace(entry->stats.id, entry.get());
@@ -191,7 +192,9 @@ void Core::Move(Entry& entry, ObjectState state) {
   Entries& from = ListOf(entry);
   std::list<Entry*>& pool_from = entry.idle() ? idle_ : not_idle_;
   if (entry.stats.state == ObjectState::kValidation) --entry.partition->validating;
+  if (entry.stats.state == ObjectState::kReturning) --returning_;
   entry.stats.state = state;
+  if (state == ObjectState::kReturning) ++returning_;
   if (state == ObjectState::kValidation) ++entry.partition->validating;
   Entries& to = ListOf(entry);
   std::list<Entry*>& pool_to = entry.idle() ? idle_ : not_idle_;
@@ -239,6 +242,7 @@ void Core::Destroy(Turn& turn, Entry& entry, DestroyReason reason, const absl::S
   ++stats.destroyed_by_reason[static_cast<size_t>(reason)];
   if (state == ObjectState::kEviction) ++stats.destroyed_by_evictor_count;
   if (state == ObjectState::kAllocated) EndLoan(turn, entry);
+  if (state == ObjectState::kReturning) --returning_;
   if (state == ObjectState::kValidation) {
     --partition.validating;
     // With activation still ahead, it was test_on_create that failed.

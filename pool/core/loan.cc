@@ -11,6 +11,8 @@ ObjectId Loan::id() const { return entry_->stats.id; }
 
 const std::shared_ptr<void>& Loan::object() const { return entry_->object; }
 
+bool Loan::suspended() const { return entry_->partition->suspended; }
+
 void Loan::Reset() {
   if (const auto entry = std::move(entry_)) entry->core->Return(*entry);
 }

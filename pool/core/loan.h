@@ -28,6 +28,7 @@ class Loan {
   explicit operator bool() const { return entry_ != nullptr; }
   ObjectId id() const;
   const std::shared_ptr<void>& object() const;
+  bool suspended() const;
 
   void Reset();
   void Invalidate();

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -119,7 +120,9 @@ struct Waiter {
   LoanCallback done;
   TimePoint start;
   TimePoint deadline;
-  // Past max_wait. It stays only for as long as an object is on its way to it.
+  TimePoint patience;  // The end of its max_wait.
+  // May not wait for capacity: it is past max_wait, or block_when_exhausted is off. It stays only
+  // while an object is on its way to it or, within max_wait, on its way to the idle list.
   bool overdue = false;
   std::list<Waiter>::iterator position;
   std::optional<Alarms::iterator> alarm;
@@ -130,6 +133,7 @@ struct Group {
   Options options;  // In force: its own, or else the pool's.
   std::optional<Options> own_options;
   std::string name;
+  std::function<bool(const void* key)> starts_suspended;      // May be null.
   std::map<uint64_t, std::shared_ptr<Partition>> partitions;  // By serial.
   // The serials of the key and the idle object that the evictor took last.
   std::pair<uint64_t, uint64_t> cursor;
@@ -169,10 +173,10 @@ struct Partition : std::enable_shared_from_this<Partition> {
   Entries in_transit;
   std::list<Waiter> waiters;
   int making = 0;
-  int validating = 0;  // Entries in ObjectState::kValidation.
-  int fresh = 0;       // Makes, and entries that are fresh.
-  int overdue = 0;     // Waiters that are overdue.
-  bool suspended = false;
+  int validating = 0;                   // Entries in ObjectState::kValidation.
+  int fresh = 0;                        // Makes, and entries that are fresh.
+  int overdue = 0;                      // Waiters that are overdue.
+  std::atomic<bool> suspended = false;  // Leases read it without the lock.
   bool closed = false;
   bool used = false;            // Has had a borrower.
   uint64_t starved_ticket = 0;  // Its key in Core::starved_, or 0.

@@ -79,6 +79,45 @@ TEST_F(BorrowTest, WithoutBlockingFailsAtOnceButStillWaitsForItsOwnMake) {
   EXPECT_EQ(first.id(), 1);
 }
 
+TEST_F(BorrowTest, WithoutBlockingOneBorrowerWaitsForEachObjectThatIsReturning) {
+  Start({.max_total_per_key = 1, .block_when_exhausted = false, .test_on_return = true});
+  hold_ = {"validate"};
+  Borrow().lease.Reset();
+  const Borrower& next = Borrow();
+  EXPECT_TRUE(next.waiting());
+  EXPECT_EQ(Borrow().failure(), Failure::kExhausted);
+  hold_.clear();
+  factory_.Finish();
+  EXPECT_EQ(next.id(), 1);
+}
+
+TEST_F(BorrowTest, WithoutBlockingABorrowerWaitsForTheEvictorsTestUpToMaxWait) {
+  Start({.max_total_per_key = 1, .block_when_exhausted = false});
+  AddIdle(1);
+  hold_ = {"validate"};
+  pool_->RunEviction([](int) { return true; }, [](EvictionResult) {});
+  const Borrower& early = Borrow();
+  Advance(1s);
+  EXPECT_TRUE(early.waiting());
+  Advance(1s);
+  EXPECT_EQ(early.failure(), Failure::kExhausted);
+  const Borrower& late = Borrow();
+  factory_.Finish(refused_);
+  EXPECT_EQ(late.id(), 2);
+}
+
+TEST_F(BorrowTest, WithoutBlockingAReturningObjectMakesWayForOneOtherKey) {
+  Start({.max_total = 1, .block_when_exhausted = false, .test_on_return = true});
+  hold_ = {"validate"};
+  Borrow(kA).lease.Reset();
+  const Borrower& first = Borrow(kB);
+  const Borrower& second = Borrow(kC);
+  hold_.clear();
+  factory_.Finish();
+  EXPECT_EQ(first.id(), 2);
+  EXPECT_EQ(second.failure(), Failure::kExhausted);
+}
+
 TEST_F(BorrowTest, BoundsTheQueue) {
   Start({.max_total_per_key = 1, .max_waiters_per_key = 1});
   Borrow();

@@ -112,6 +112,21 @@ TEST_F(ControlTest, ASuspendedKeyQueuesUpToMaxWait) {
   EXPECT_EQ(late.id(), 1);
 }
 
+TEST_F(ControlTest, LeasesAndNewKeysLearnOfASuspension) {
+  Start();
+  const Borrower& holder = Borrow();
+  EXPECT_FALSE(holder.lease.suspended());
+  pool_->Suspend(kA);
+  EXPECT_TRUE(holder.lease.suspended());
+
+  pool_->SuspendNewKeys("", [](int key) { return key != 8; });
+  pool_->AddKey(7);
+  pool_->AddKey(8);
+  EXPECT_TRUE(Stats(7).suspended);
+  EXPECT_FALSE(Stats(8).suspended);
+  EXPECT_FALSE(Stats(kB).suspended);
+}
+
 TEST_F(ControlTest, AddObjectsReportsWhatItAddedOrWhyItCouldNot) {
   Start({.max_total_per_key = 3});
   fail_ = {"make 1", "make 3"};

@@ -45,6 +45,19 @@ TEST(PoolOptionsTest, CapacityMovesBetweenCachesUnderMaxTotal) {
   EXPECT_EQ(PoolOf(cistern, "").created_count(), 3);
 }
 
+TEST(PoolOptionsTest, WithoutBlockingOneCallerNeverFindsThePoolExhausted) {
+  const RedisServer redis;
+  const CisternProcess cistern(
+      OneCache(redis.url(), "command_timeout: 30s",
+               "pool: {max_total: 1, max_wait: 30s, block_when_exhausted: false, "
+               "test_on_return: true, time_between_eviction_runs: 1ms}"));
+  for (int i = 0; i < 100; ++i) {
+    for (int j = 0; j < 5; ++j) ASSERT_THAT(cistern.Get("a"), Misses());
+    Held held = Hold(cistern, "args: ['WATCH', 'a']");
+    ASSERT_THAT(held.stream.Finish(), Succeeds());
+  }
+}
+
 TEST(PoolOptionsTest, AnOldConnectionThatFailsValidationIsReplacedUnseen) {
   const RedisServer redis;
   Relay relay(redis.port());
