@@ -1,6 +1,7 @@
 #include "cli/commands/admin/pool_config.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -79,29 +80,71 @@ std::string FormatSetting(const v1::PoolConfig& config, const Setting* setting) 
   return absl::FormatDuration(absl::Seconds(value.seconds()) + absl::Nanoseconds(value.nanos()));
 }
 
-// Asks for the settings or changes them, and prints those in `shown` as they then stand.
+using CacheConfigs = std::map<std::string, v1::PoolConfig>;
+
+CacheConfigs AskForEachCache(const Client& client) {
+  CacheConfigs configs;
+  const auto listed = client.Call<v1::ListPoolsResponse>(v1::ListPoolsRequest());
+  for (const v1::Pool& pool : listed.pools()) {
+    if (configs.contains(pool.cache())) continue;
+    v1::GetPoolConfigRequest request;
+    request.set_cache(pool.cache());
+    configs[pool.cache()] = client.Call<v1::GetPoolConfigResponse>(request).config();
+  }
+  return configs;
+}
+
+// Such as "a=4 b=16".
+std::string Exceptions(const CacheConfigs& caches, const Setting* setting,
+                       const std::string& usual) {
+  std::vector<std::string> exceptions;
+  for (const auto& [name, config] : caches) {
+    const std::string value = FormatSetting(config, setting);
+    if (value != usual) exceptions.push_back(fmt::format("{}={}", name, value));
+  }
+  return absl::StrJoin(exceptions, " ");
+}
+
+// The settings in `shown`, and beside them the values of those of `caches` that differ.
 template <typename Response>
-ExitCode CallAndShow(const Arguments& arguments, const google::protobuf::Message& request,
-                     const std::vector<const Setting*>& shown) {
-  return RunAdminCall<Response>(arguments, request, [&](const Response& response) {
-    Table table({"SETTING", "VALUE", "SOURCE"});
-    for (const Setting* setting : shown) {
-      if (!v1::PoolConfig::GetReflection()->HasField(response.config(), setting)) continue;
-      const std::string name(setting->name());
-      const bool overridden = std::ranges::count(response.overridden(), name) > 0;
-      table.Add({name, FormatSetting(response.config(), setting),
-                 overridden ? "overridden" : "configuration"});
-    }
-    return table.Render();
-  });
+std::string RenderSettings(const Response& response, const std::vector<const Setting*>& shown,
+                           const CacheConfigs& caches = {}) {
+  std::vector<std::string_view> headings = {"SETTING", "VALUE", "SOURCE"};
+  if (!caches.empty()) headings.emplace_back("CACHES THAT DIFFER");
+  Table table(headings);
+  for (const Setting* setting : shown) {
+    if (!v1::PoolConfig::GetReflection()->HasField(response.config(), setting)) continue;
+    const std::string name(setting->name());
+    const std::string value = FormatSetting(response.config(), setting);
+    const bool overridden = std::ranges::count(response.overridden(), name) > 0;
+    std::vector<Table::Cell> row = {name, value, overridden ? "overridden" : "configuration"};
+    if (!caches.empty()) row.emplace_back(Exceptions(caches, setting, value));
+    table.Add(std::move(row));
+  }
+  return table.Render();
 }
 
 ExitCode RunConfigGet(const Arguments& arguments) {
   std::vector<const Setting*> shown;
   std::ranges::transform(arguments.List("SETTING"), std::back_inserter(shown), FindSetting);
-  return CallAndShow<v1::GetPoolConfigResponse>(arguments,
-                                                RequestFrom<v1::GetPoolConfigRequest>(arguments),
-                                                shown.empty() ? AllSettings() : shown);
+  if (shown.empty()) shown = AllSettings();
+  const auto request = RequestFrom<v1::GetPoolConfigRequest>(arguments);
+  const std::vector<Client> clients = AdminClients(arguments);
+  const auto answers = AskAll<v1::GetPoolConfigResponse>(clients, request);
+
+  std::vector<Report> reports(clients.size());
+  RunTogether(clients.size(), [&](size_t i) {
+    try {
+      reports[i] = ToReport(answers[i], [&](const v1::GetPoolConfigResponse& response) {
+        if (!response.cache().empty()) return RenderSettings(response, shown);
+        return "The top-level settings; --cache NAME shows those of one cache.\n" +
+               RenderSettings(response, shown, AskForEachCache(clients[i]));
+      });
+    } catch (const CallError& failure) {
+      reports[i] = {.address = clients[i].address(), .failure = failure};
+    }
+  });
+  return PrintReports(arguments, reports) ? ExitCode::kDone : ExitCode::kFailed;
 }
 
 ExitCode RunConfigSet(const Arguments& arguments) {
@@ -109,7 +152,8 @@ ExitCode RunConfigSet(const Arguments& arguments) {
   *request.mutable_config() = ParsePoolConfig(arguments.List("CHANGE"));
   std::vector<const Setting*> changed;
   v1::PoolConfig::GetReflection()->ListFields(request.config(), &changed);
-  return CallAndShow<v1::UpdatePoolConfigResponse>(arguments, request, changed);
+  return RunAdminCall<v1::UpdatePoolConfigResponse>(
+      arguments, request, [&](const auto& response) { return RenderSettings(response, changed); });
 }
 
 }  // namespace

@@ -61,6 +61,19 @@ TEST_F(CtlAdminTest, ChangesSettings) {
               Complains(ContainsRegex("INVALID_REQUEST: .*min_idle_per_key"), 3));
 }
 
+TEST_F(CtlAdminTest, ConfigGetNamesTheCachesThatDiffer) {
+  cistern_.WriteConfig("caches:\n  a: {url: '" + redis_.url() +
+                       "', pool: {max_total_per_key: 4}}\n  b: {url: '" + redis_.url() + "/1'}\n");
+  ASSERT_THAT(cistern_.Call(&AdminRpc::ReloadConfig), Succeeds());
+  ASSERT_THAT(cistern_.Ctl({"--cache", "b", "config", "set", "lifo=false"}), Prints(testing::_));
+  EXPECT_THAT(cistern_.Ctl({"config", "get", "max_total_per_key", "lifo", "max_total"}),
+              Prints(ContainsRegex("top-level.*max_total_per_key +64 +configuration +a=4\n"
+                                   "lifo +true +configuration +b=false\n"
+                                   "max_total +-1 +configuration[ -]*\n")));
+  EXPECT_THAT(cistern_.Ctl({"--cache", "a", "config", "get", "max_total_per_key"}),
+              Prints(AllOf(ContainsRegex("max_total_per_key +4 "), Not(HasSubstr("top-level")))));
+}
+
 TEST_F(CtlAdminTest, DoctorExitsWithOneAndAdvises) {
   EXPECT_THAT(cistern_.Ctl({"doctor"}), Prints(ContainsRegex("ping +ok")));
   redis_.Kill();
