@@ -19,7 +19,8 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
   for (const Settings& settings : caches) {
     std::shared_ptr<Cache> cache = Find(settings.name);
     if (!cache || !cache->CanBecome(settings)) {
-      cache = std::make_shared<Cache>(runtime_, settings, budget_);
+      const auto old = std::exchange(cache, std::make_shared<Cache>(runtime_, settings, budget_));
+      if (old) suspensions_.CarryOver(*old->client().profile(), *cache->client().profile());
     }
     cache->Reconfigure(settings, limits, share);
     next.push_back(std::move(cache));
@@ -29,7 +30,9 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
   const auto previous = std::exchange(caches_, std::move(next));
   lock.unlock();
   for (const auto& cache : previous) {
-    if (Find(cache->name()) != cache) cache->Retire();
+    if (Find(cache->name()) == cache) continue;
+    cache->Retire();
+    suspensions_.Retire(*cache->client().profile());
   }
   for (const auto& cache : All()) cache->client().SetInService(true);
 }

@@ -8,6 +8,7 @@
 
 #include "cache/cache.h"
 #include "cache/settings.h"
+#include "cache/suspensions.h"
 #include "redis/runtime.h"
 
 namespace cistern::cache {
@@ -18,7 +19,8 @@ class Registry {
   explicit Registry(redis::Runtime& runtime);
 
   // Adds, changes and removes caches. One whose deployment and near cache are unchanged keeps its
-  // connections and counters. Make new grants afterwards. One caller at a time.
+  // connections and counters, and any other its suspension. Make new grants afterwards. One caller
+  // at a time.
   // REQUIRES: `caches` is sorted by name.
   void Apply(const std::vector<Settings>& caches, const Limits& limits,
              const pool::Options& top_level_pool);
@@ -32,10 +34,13 @@ class Registry {
   std::vector<redis::ConnectionPool::KeyInfo> PoolStats() const;
 
   redis::Runtime& runtime() const { return runtime_; }
+  // Not while Apply() runs.
+  Suspensions& suspensions() { return suspensions_; }
 
  private:
   redis::Runtime& runtime_;
   const std::shared_ptr<ByteBudget> budget_;
+  Suspensions suspensions_{runtime_.pool()};
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<Cache>> caches_;  // Guarded by mutex_.
 };

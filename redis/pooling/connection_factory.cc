@@ -23,6 +23,10 @@ absl::Status ExpectLast(const absl::StatusOr<std::vector<Reply>>& replies,
   return MakeError(Reason::kRedisUnreachable, fmt::format("an unexpected reply {}", when));
 }
 
+void Warn(const Endpoint& endpoint, const absl::Status& cause) {
+  spdlog::warn("{}: {}", Describe(endpoint), MessageOf(cause));
+}
+
 std::string WhyTaken(const PoolKey& key, pool::DestroyReason reason) {
   switch (reason) {
     case pool::DestroyReason::kAbandoned:
@@ -40,6 +44,13 @@ std::string WhyTaken(const PoolKey& key, pool::DestroyReason reason) {
 
 }  // namespace
 
+void ReportReadOnly(ConnectionPool& pool, const std::shared_ptr<Endpoint>& endpoint) {
+  const absl::Status cause = WithAdvice(MakeError(
+      Reason::kRedisNotReady, "a write got READONLY, so the connections are being replaced"));
+  Warn(*endpoint, cause);
+  for (const Lane lane : {Lane::kShared, Lane::kExclusive}) pool.NoteError({endpoint, lane}, cause);
+}
+
 void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback done) {
   const Profile& profile = *key.endpoint->profile;
   Connector::Request request{.address = key.endpoint->address,
@@ -47,25 +58,30 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
                              .connect_timeout = profile.tuning.Get()->connect_timeout,
                              .link = key.endpoint->link,
                              .for_callers = key.lane != Lane::kListener};
-  profile.connector->Connect(std::move(request), [this, endpoint = key.endpoint, id,
-                                                  done = std::move(done)](auto made) mutable {
-    if (!made.ok()) {
-      endpoint->suspect = true;
-      if (!runtime_.closed()) spdlog::warn("{}: {}", Describe(*endpoint), MessageOf(made.status()));
-      return done(made.status());
-    }
-    const Object connection = *made;
-    done(connection);
-    // An idle connection that Redis closes leaves the pool at once.
-    connection->TellFactoryOnClose([this, endpoint, id](const absl::Status& cause) {
-      const Reason reason = ReasonOf(cause);
-      if (reason != Reason::kRedisUnreachable && reason != Reason::kTimeout) return;
-      endpoint->suspect = true;
-      spdlog::log(reason == Reason::kTimeout ? spdlog::level::warn : spdlog::level::debug, "{}: {}",
-                  Describe(*endpoint), MessageOf(cause));
-      runtime_.pool().Invalidate(id, pool::DestroyReason::kBroken);
-    });
-  });
+  profile.connector->Connect(
+      std::move(request), [this, key, id, done = std::move(done)](auto made) mutable {
+        if (!made.ok()) {
+          key.endpoint->suspect = true;
+          if (!runtime_.closed()) Warn(*key.endpoint, made.status());
+          return done(made.status());
+        }
+        const Object connection = *made;
+        done(connection);
+        // An idle connection that Redis closes leaves the pool at once.
+        connection->TellFactoryOnClose([this, key, id](const absl::Status& cause) {
+          const Reason reason = ReasonOf(cause);
+          if (reason != Reason::kRedisUnreachable && reason != Reason::kTimeout) return;
+          key.endpoint->suspect = true;
+          if (reason == Reason::kTimeout) {
+            Warn(*key.endpoint, cause);
+            runtime_.pool().NoteError(key, WithAdvice(cause));
+          } else {
+            // Routine where Redis has a `timeout`. If the node is gone, the next connect says so.
+            spdlog::debug("{}: {}", Describe(*key.endpoint), MessageOf(cause));
+          }
+          runtime_.pool().Invalidate(id, pool::DestroyReason::kBroken);
+        });
+      });
 }
 
 void ConnectionFactory::Validate(const PoolKey& key, const Object& connection,
@@ -75,7 +91,7 @@ void ConnectionFactory::Validate(const PoolKey& key, const Object& connection,
                      absl::Status status = ExpectLast(replies, "PONG", "to PING");
                      if (!status.ok()) {
                        status = Annotate(WithAdvice(status), "validation failed");
-                       spdlog::warn("{}: {}", Describe(*endpoint), MessageOf(status));
+                       Warn(*endpoint, status);
                      }
                      done(std::move(status));
                    });

@@ -34,6 +34,9 @@ class ConnectionFactory final : public pool::Factory<PoolKey, Connection> {
   Runtime& runtime_;
 };
 
+// Says why the node's connections are being replaced, in the log and in its pools' last_error.
+void ReportReadOnly(ConnectionPool& pool, const std::shared_ptr<Endpoint>& endpoint);
+
 }  // namespace cistern::redis
 
 #endif  // CISTERN_REDIS_POOLING_CONNECTION_FACTORY_H_

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "redis/pooling/connection_factory.h"
 #include "redis/pooling/pipeline.h"
 #include "redis/pooling/session.h"
 
@@ -81,6 +82,7 @@ void Node::Reconnect() {
   TimePoint last = reconnected_at_;
   if (now - last < kBetweenReconnects || !reconnected_at_.compare_exchange_strong(last, now))
     return;
+  ReportReadOnly(runtime_.pool(), endpoint_);
   runtime_.pool().Clear(key(Lane::kShared));
   runtime_.pool().Clear(key(Lane::kExclusive));
   // A listener would never come free.

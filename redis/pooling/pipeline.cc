@@ -77,16 +77,16 @@ void Pipeline::OnBorrowFailed(const absl::Status& status) {
   const std::optional<Failure> failure = pool::FailureOf(status);
   const pool::Options options = key_.endpoint->profile->tuning.Get()->pool;
   const bool refused = failure == Failure::kExhausted || failure == Failure::kSuspended;
-  const bool waited = (refused || failure == Failure::kDeadline) && options.block_when_exhausted;
+  const bool waited = failure == Failure::kSuspended || failure == Failure::kDeadline ||
+                      (failure == Failure::kExhausted && options.block_when_exhausted);
 
   std::unique_lock lock(mutex_);
   if (refused) last_refusal_ = status;
   const absl::Status cause = failure == Failure::kDeadline ? last_refusal_ : status;
   std::deque<Queued> failed;
   const TimePoint now = Now();
-  while (
-      !queue_.empty() && failure != Failure::kCancelled &&
-      (!waited || failed.empty() || queue_.front().since + options.max_wait <= now + kWaitSlack)) {
+  while (!queue_.empty() && failure != Failure::kCancelled &&
+         (!waited || After(queue_.front().since, options.max_wait) <= now + kWaitSlack)) {
     failed.push_back(std::move(queue_.front()));
     queue_.pop_front();
   }
@@ -97,8 +97,9 @@ void Pipeline::OnBorrowFailed(const absl::Status& status) {
   lock.unlock();
 
   Fail(std::move(failed), runtime_.ExplainBorrowFailure(cause));
-  if (again)
+  if (again) {
     runtime_.main_loop().Post([self = shared_from_this(), deadline] { self->Borrow(deadline); });
+  }
 }
 
 void Pipeline::Fail(std::deque<Queued> failed, const absl::Status& status) {
@@ -137,9 +138,10 @@ void Pipeline::Pump(const std::shared_ptr<Connection>& connection) {
   const TimePoint now = Now();
   std::unique_lock lock(mutex_);
   pump_posted_ = false;
-  if (first_write_ == kNever) {
-    first_write_ = now;
-  } else if (connection->closed() || now - first_write_ >= kLongestLease) {
+  const bool spent =
+      first_write_ != kNever && (connection->closed() || now - first_write_ >= kLongestLease);
+  if (first_write_ == kNever) first_write_ = now;
+  if (spent || lease_.suspended()) {
     state_ = State::kDraining;
     WatchQueue();
   }

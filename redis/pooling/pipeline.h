@@ -37,7 +37,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
     kIdle,
     kBorrowing,
     kOpen,      // Has a lease, and takes new commands.
-    kDraining,  // Has held its lease for long enough: new commands wait for the next.
+    kDraining,  // Its lease is old, broken or suspended: new commands wait for the next.
   };
 
   void Borrow(TimePoint deadline);

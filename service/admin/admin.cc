@@ -1,7 +1,7 @@
 #include "service/admin/admin.h"
 
 #include <google/protobuf/text_format.h>
-#include <spdlog/spdlog.h>
+#include <spdlog/fmt/fmt.h>
 
 #include "cistern/v1/admin.pb.h"
 #include "redis/call/errors.h"
@@ -36,19 +36,18 @@ void ChangeLogLevel(Admin& /*admin*/, const v1::SetLogLevelRequest& request,
 
 }  // namespace
 
-// As warnings, so that the record survives a quieter log level.
 void LogChange(const rpc::Call& call, const google::protobuf::Message& request) {
   google::protobuf::TextFormat::Printer printer;
   printer.SetSingleLineMode(true);
   std::string text;
   printer.PrintToString(request, &text);
   const std::vector<std::string> names = call.CertificateNames();
-  spdlog::warn("admin: {} {{ {}}} by {}{}", call.method(), Printable(text, 1000), call.Peer(),
-               names.empty() ? "" : " (" + names.front() + ")");
+  LogForAudit(fmt::format("admin: {} {{ {}}} by {}{}", call.method(), Printable(text, 1000),
+                          call.Peer(), names.empty() ? "" : " (" + names.front() + ")"));
 }
 
 void LogRefusal(const rpc::Call& call, const absl::Status& refusal) {
-  spdlog::warn("admin: {} failed: {}", call.method(), MessageOf(refusal));
+  LogForAudit(fmt::format("admin: {} failed: {}", call.method(), MessageOf(refusal)));
 }
 
 rpc::Service AdminService(Admin& admin) {

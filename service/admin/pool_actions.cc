@@ -25,10 +25,14 @@ void AnswerWhenClosed(const Admin& admin, Done done) {
 
 absl::Status SetSuspended(const Admin& admin, const Selection& selection, bool suspended,
                           google::protobuf::RepeatedPtrField<v1::Pool>& pools) {
-  const auto keys = selection.Keys(admin.caches);
-  if (!keys.ok()) return keys.status();
-  for (const redis::PoolKey& key : *keys) {
-    suspended ? PoolOf(admin).Suspend(key) : PoolOf(admin).Resume(key);
+  const auto no_reload = admin.config.HoldReloads();
+  if (const auto keys = selection.Keys(admin.caches); !keys.ok()) return keys.status();
+  for (const auto& cache : admin.caches.All()) {
+    if (!selection.cache.empty() && selection.cache != cache->name()) continue;
+    for (const redis::Lane lane : redis::kLanes) {
+      if (!selection.lane.empty() && selection.lane != Name(lane)) continue;
+      admin.caches.suspensions().Set(*cache->client().profile(), selection.node, lane, suspended);
+    }
   }
   DescribePools(admin, selection, pools);
   return absl::OkStatus();

@@ -58,6 +58,9 @@ class PoolWatcher final : public rpc::StreamHandler {
   }
 
   void OnWake() override {
+    // A reload may have changed the admin token.
+    const absl::Status allowed = admin_.config.backend().directory.Get()->CheckAdmin(stream());
+    if (!allowed.ok()) return stream().Finish(allowed);
     v1::WatchPoolsResponse response;
     response.set_instance(admin_.instance);
     *response.mutable_total() =

@@ -47,6 +47,8 @@ bool Listen(const char* key, const redis::Address& address,
   return opened.ok();
 }
 
+std::size_t TransportBytes(const Config& config) { return config.limits.max_pending_bytes / 2; }
+
 // The parts are made in the order in which they need each other, and so end in the reverse.
 void Serve(const CommandLine& command_line, const Config& config, const Listeners& listeners,
            rpc::Certificates& certificates) {
@@ -66,8 +68,9 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
                        .limits = &live.message_limits(),
                        .stats = &rpcs,
                        .certificates = tls,
-                       .transport_bytes = config.limits.max_pending_bytes / 2,
+                       .transport_bytes = TransportBytes(config),
                        .max_connection_age = config.max_connection_age});
+  live.OnChange([&](const Config& next) { data_port.SetTransportBytes(TransportBytes(next)); });
   static const rpc::MessageLimits kAdminLimits;
   rpc::Port admin_port(*listeners.admin, {.services = {AdminService(admin), HealthService(health)},
                                           .limits = &kAdminLimits,

@@ -24,7 +24,16 @@ class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
     filter_.Flush(spdlog::log_clock::now(), which);
   }
 
+  void WriteUnfiltered(std::string_view message) {
+    const std::lock_guard lock(mutex_);
+    Write({.time = spdlog::log_clock::now(), .level = spdlog::level::warn, .message = message});
+  }
+
  private:
+  void Write(const LogRecord& record) const {
+    std::fputs(FormatLogLine(record, format_).c_str(), stderr);
+  }
+
   void sink_it_(const spdlog::details::log_msg& message) override {
     filter_.Add({.time = message.time,
                  .level = message.level,
@@ -34,9 +43,7 @@ class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
   void flush_() override {}  // stderr has no buffer.
 
   std::atomic<LogFormat> format_ = LogFormat::kText;
-  RepeatFilter filter_{[this](const LogRecord& record) {
-    std::fputs(FormatLogLine(record, format_).c_str(), stderr);
-  }};
+  RepeatFilter filter_{[this](const LogRecord& record) { Write(record); }};
 };
 
 // Installed once, since spdlog's default logger cannot be replaced while other threads log.
@@ -80,6 +87,8 @@ absl::StatusOr<std::string> SetLogLevel(std::string_view name) {
   spdlog::set_level(*level);
   return std::string(previous);
 }
+
+void LogForAudit(std::string_view message) { InstalledSink().WriteUnfiltered(message); }
 
 void FlushLogRepeats(Repeats which) { InstalledSink().FlushRepeats(which); }
 

@@ -24,6 +24,9 @@ void InitLogging(std::string_view level, LogFormat format);
 // Returns the level that was in force. Thread-safe.
 absl::StatusOr<std::string> SetLogLevel(std::string_view name);
 
+// Writes a warning at once, whatever the level and however often it repeats. Thread-safe.
+void LogForAudit(std::string_view message);
+
 // A warning or error that repeats is written once and then counted. Call this about once a second
 // to write the counts that are due, and with kAll before exiting. Thread-safe.
 enum class Repeats { kDue, kAll };

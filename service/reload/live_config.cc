@@ -60,6 +60,11 @@ absl::Status LiveConfig::EditPools(absl::FunctionRef<absl::Status(Config&)> edit
   return edited;
 }
 
+void LiveConfig::OnChange(std::function<void(const Config&)> hook) {
+  const std::lock_guard lock(mutex_);
+  on_change_ = std::move(hook);
+}
+
 std::shared_ptr<const Config> LiveConfig::running() const {
   const std::lock_guard lock(mutex_);
   return running_;
@@ -124,6 +129,7 @@ void LiveConfig::Apply(Config config) {
   backend_.slow_calls.SetThreshold(config.slow_call_threshold);
   message_limits_.max_bytes = config.limits.max_message_size;
   message_limits_.max_fields = MaxFields(config.limits);
+  if (on_change_) on_change_(config);
   running_ = std::make_shared<const Config>(std::move(config));
 }
 

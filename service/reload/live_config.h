@@ -2,6 +2,7 @@
 #define CISTERN_SERVICE_RELOAD_LIVE_CONFIG_H_
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -42,6 +43,11 @@ class LiveConfig {
   // force. It must leave them valid. A change lasts until the file changes that key.
   absl::Status EditPools(absl::FunctionRef<absl::Status(Config&)> edit);
 
+  // Runs `hook` within each later change. It may not call this.
+  void OnChange(std::function<void(const Config&)> hook);
+  // Nothing changes while the lock is held. Call nothing else here meanwhile.
+  [[nodiscard]] std::unique_lock<std::mutex> HoldReloads() { return std::unique_lock(mutex_); }
+
   std::shared_ptr<const Config> running() const;
   // As running(), without what EditPools() changed.
   std::shared_ptr<const Config> from_file() const;
@@ -66,6 +72,7 @@ class LiveConfig {
   mutable std::mutex mutex_;  // Guards the rest.
   rpc::Certificates& certificates_;
   FileWatch files_;
+  std::function<void(const Config&)> on_change_;
   TimePoint retry_time_ = kNever;
   std::shared_ptr<const Config> from_file_;
   std::shared_ptr<const Config> running_;

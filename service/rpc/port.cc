@@ -31,12 +31,10 @@ int Milliseconds(Duration span) {
   return ClampToInt(std::chrono::ceil<std::chrono::milliseconds>(span).count());
 }
 
-void BoundMemory(const Port::Options& options, grpc::ServerBuilder& builder) {
-  const std::size_t largest = options.limits->max_bytes + Port::kOversizeMargin;
-  builder.SetMaxReceiveMessageSize(ClampToInt(largest));
-  grpc::ResourceQuota quota;
-  quota.Resize(std::max(options.transport_bytes, 2 * largest)).SetMaxThreads(kMaxReflectionThreads);
-  builder.SetResourceQuota(quota);
+void BoundMemory(std::size_t largest_request, grpc::ResourceQuota& quota,
+                 grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(ClampToInt(largest_request));
+  builder.SetResourceQuota(quota.SetMaxThreads(kMaxReflectionThreads));
   // Keeps the flow-control window at 64 KiB, where gRPC would let each unread call send megabytes.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // gRPC inflates a message whole before it looks at its size.
@@ -63,18 +61,22 @@ void TuneConnections(const Port::Options& options, grpc::ServerBuilder& builder)
 
 struct Port::State {
   metrics::Listener& listener;
+  const std::size_t largest_request;
+  grpc::ResourceQuota quota;
   std::deque<Routes> routes;
   std::deque<Poller> pollers;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::unique_ptr<grpc::Server> server;
 };
 
-Port::Port(metrics::Listener& listener, Options options) : state_(new State{listener}) {
+Port::Port(metrics::Listener& listener, Options options)
+    : state_(new State{listener, options.limits->max_bytes + kOversizeMargin}) {
   // Debian's Abseil checks the order of every gRPC lock, under one lock for the whole process.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  BoundMemory(options, builder);
+  SetTransportBytes(options.transport_bytes);
+  BoundMemory(state_->largest_request, state_->quota, builder);
   TuneConnections(options, builder);
   state_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
@@ -101,6 +103,10 @@ Port::~Port() {
   state_->listener.Close();
   state_->server->Shutdown(std::chrono::system_clock::now());
   for (Poller& poller : state_->pollers) poller.Stop();
+}
+
+void Port::SetTransportBytes(std::size_t bytes) {
+  state_->quota.Resize(std::max(bytes, 2 * state_->largest_request));
 }
 
 void Port::TurnCallersAway() {

@@ -47,6 +47,9 @@ class Port {
   // Cancels every call, and waits until each handler has let go of its own.
   ~Port();
 
+  // Changes Options::transport_bytes. From any thread.
+  void SetTransportBytes(std::size_t bytes);
+
   // Stops listening and sends GOAWAY. Calls that are already on their way are still served.
   // May be repeated.
   void TurnCallersAway();

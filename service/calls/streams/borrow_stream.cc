@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "cache/calls/loan.h"
 #include "redis/call/errors.h"
 #include "service/calls/streams/cache_stream.h"
@@ -10,6 +12,17 @@
 
 namespace cistern::service {
 namespace {
+
+// Whether allow_commands lists the request's command, or its subcommand.
+bool ListsCommand(const cache::Grant& grant, const v1::BorrowRequest& request) {
+  const auto& args = request.args();
+  return std::ranges::any_of(grant.settings->tuning.allow_commands, [&](const std::string& name) {
+    const std::size_t space = name.find(' ');
+    if (args.empty() || !absl::EqualsIgnoreCase(args[0], name.substr(0, space))) return false;
+    return space == std::string::npos ||
+           (args.size() > 1 && absl::EqualsIgnoreCase(args[1], name.substr(space + 1)));
+  });
+}
 
 // Reads a request when the answer to the one before has been sent.
 class BorrowStream final : public CacheStream<BorrowStream> {
@@ -70,10 +83,15 @@ class BorrowStream final : public CacheStream<BorrowStream> {
       return grant_ ? grant_->cache->name() : step.request.cache();
     });
     if (!grant.ok()) return grant.status();
-    if (grant_)
-      return (*grant)->Require(grant_->access, "a Borrow stream opened before the reload");
-    grant_ = *grant;
-    return absl::OkStatus();
+    if (!grant_) grant_ = *grant;
+    if (grant_ == *grant) return absl::OkStatus();
+    // The loan checks each command against the grant that it began with.
+    if (ListsCommand(*grant_, step.request) && !ListsCommand(**grant, step.request)) {
+      return MakeError(Reason::kNotAllowed, "cache " + grant_->cache->name() +
+                                                ": allow_commands no longer lists this " +
+                                                step.request.args(0) + " command");
+    }
+    return (*grant)->Require(grant_->access, "a Borrow stream opened before the reload");
   }
 
   // False if the stream has just ended, and the command must not run.

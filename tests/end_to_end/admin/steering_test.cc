@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "tests/end_to_end/admin/pool_probe.h"
+#include "tests/support/free_port.h"
 #include "tests/support/threads.h"
 
 namespace cistern::test {
@@ -41,6 +42,40 @@ TEST_F(SteeringTest, AChangeIsListedAndLoggedWithWhoMadeIt) {
   EXPECT_THAT(shown->instance(), Not(IsEmpty()));
   EXPECT_TRUE(cistern_.WaitForLog("UpdatePoolConfig"));
   EXPECT_THAT(cistern_.log(), AllOf(HasSubstr("lifo: false"), HasSubstr("by 127.0.0.1:")));
+}
+
+TEST_F(SteeringTest, EveryChangeIsLoggedInOrderAtAnyLevel) {
+  for (const std::string level : {"info", "off"}) {
+    const std::size_t start = cistern_.log().size();
+    ASSERT_THAT(cistern_.Call(&AdminRpc::SetLogLevel, "level: '" + level + "'"), Succeeds());
+    ASSERT_THAT(cistern_.Call(&AdminRpc::SuspendPool), Succeeds());
+    ASSERT_THAT(cistern_.Call(&AdminRpc::ResumePool), Succeeds());
+    ASSERT_THAT(cistern_.Call(&AdminRpc::SuspendPool), Succeeds());
+    ASSERT_THAT(cistern_.Call(&AdminRpc::ClearPool, "lane: 'fast'"), FailsWith("INVALID_REQUEST"));
+    EXPECT_THAT(cistern_.log().substr(start),
+                testing::ContainsRegex("SuspendPool.*ResumePool.*SuspendPool.*ClearPool failed"));
+  }
+}
+
+TEST(LastErrorTest, NamesACommandTimeout) {
+  RedisServer redis;
+  const CisternProcess cistern(OneCache(redis.url(), "command_timeout: 1s"));
+  ASSERT_THAT(cistern.Get("a"), Misses());
+  redis.Freeze();
+  EXPECT_THAT(cistern.Get("a"), FailsWith("TIMEOUT"));
+  EXPECT_TRUE(WaitUntil([&] { return !PoolOf(cistern, "shared").last_error().empty(); }));
+  EXPECT_THAT(PoolOf(cistern, "shared").last_error(), HasSubstr("command_timeout"));
+  redis.Thaw();
+}
+
+TEST(LastErrorTest, NamesAReadOnlyServer) {
+  const RedisServer replica(
+      {.arguments = {"--replicaof", "127.0.0.1", std::to_string(FreePort())}});
+  const CisternProcess cistern(OneCache(replica.url(), "command_timeout: 1s"));
+  EXPECT_THAT(cistern.Set("a", "1"), FailsWith("REDIS_NOT_READY"));
+  EXPECT_THAT(PoolOf(cistern, "shared").last_error(),
+              AllOf(HasSubstr("READONLY"), HasSubstr("point the cache at the primary")));
+  EXPECT_TRUE(cistern.WaitForLog("READONLY"));
 }
 
 TEST_F(SteeringTest, AnInvalidChangeIsRefusedWhole) {

@@ -6,6 +6,7 @@
 
 #include "tests/end_to_end/running/steady_load.h"
 #include "tests/support/service/fixtures.h"
+#include "tests/support/threads.h"
 
 namespace cistern::test {
 namespace {
@@ -102,6 +103,41 @@ TEST_F(ReloadTest, AnUnchangedCacheKeepsItsConnection) {
   const auto before = borrowed.Ask(id)->connection_id();
   ASSERT_THAT(Reload(WithSecondCache()), Succeeds());
   EXPECT_EQ(borrowed.Ask(id)->connection_id(), before);
+}
+
+TEST_F(ReloadTest, AnOpenBorrowStreamLosesAWithdrawnCommand) {
+  const auto allow = [&](const std::string& commands) {
+    return Reload(OneCache(redis_.url(), kLongTimeouts + ("allow_commands: " + commands)));
+  };
+  ASSERT_THAT(allow("[FLUSHDB, CONFIG]"), Succeeds());
+  auto first = cistern_.Open(&CacheRpc::Borrow);
+  auto second = cistern_.Open(&CacheRpc::Borrow);
+  ASSERT_THAT(first.Ask("args: 'flushdb'"), Succeeds());
+  ASSERT_THAT(second.Ask("args: ['SET', 'a', '1']"), Succeeds());
+
+  ASSERT_THAT(allow("[CONFIG GET]"), Succeeds());
+  EXPECT_THAT(first.Ask("args: 'flushdb'"), FailsWith("NOT_ALLOWED", HasSubstr("allow_commands")));
+  EXPECT_EQ(second.Ask("args: ['GET', 'a']")->reply().bulk(), "1");
+  EXPECT_THAT(second.Ask("args: ['config', 'get', 'timeout']"), Succeeds());
+  EXPECT_THAT(second.Ask("args: ['config', 'resetstat']"), FailsWith("NOT_ALLOWED"));
+}
+
+TEST_F(ReloadTest, WatchPoolsEndsWhenTheAdminTokenChanges) {
+  const TempDir files;
+  files.Write("token", "old");
+  ASSERT_THAT(Reload(Yaml("admin_token_file: " + files.Path("token"))), Succeeds());
+  const Client admin = cistern_.NewClient({.admin_token = "old"});
+  auto watch = admin.Open(&AdminRpc::WatchPools, "interval {nanos: 10000000}");
+  ASSERT_THAT(watch.Read(), Succeeds());
+  files.Write("token", "new");
+  EXPECT_THAT(watch.Finish(), FailsWith("UNAUTHENTICATED"));
+}
+
+// Together these uploads are far more than gRPC may buffer under the default limit.
+TEST_F(ReloadTest, ARaisedMemoryLimitReachesGrpc) {
+  ASSERT_THAT(Reload(Yaml("limits: {max_pending_bytes: 4GiB}")), Succeeds());
+  const std::string value(std::size_t{15} << 20, 'x');
+  RunTogether(20, [&](int) { EXPECT_THAT(cistern_.NewClient().Set("a", value), Succeeds()); });
 }
 
 TEST_F(ReloadTest, TheSizeLimitChanges) {
