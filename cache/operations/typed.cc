@@ -53,6 +53,16 @@ class Encoder {
   absl::Status Write(std::initializer_list<std::string_view> args) {
     return Write(redis::Args(args));
   }
+  // In a transaction, so that the two have one outcome, and are refused or tried again together.
+  absl::Status WriteBoth(std::initializer_list<std::string_view> first,
+                         std::initializer_list<std::string_view> second) {
+    const bool own_transaction = !batch_.in_transaction();
+    if (own_transaction) batch_.BeginTransaction();
+    batch_.Add(Nature::kWrite, key_, first);
+    batch_.Add(Nature::kWrite, key_, second);
+    if (own_transaction) batch_.CommitTransaction();
+    return absl::OkStatus();
+  }
 
   absl::Status Encode(const v1::GetRequest&) { return Read({"GET", key_}); }
   absl::Status Encode(const v1::ExistsRequest&) { return Read({"EXISTS", key_}); }
@@ -95,20 +105,14 @@ class Encoder {
     }
     if (expire.has_ttl()) return Write({"PEXPIRE", key_, ttl_});
     // PERSIST answers 0 both for no key and for a key with no TTL.
-    Write({"PERSIST", key_}).IgnoreError();
-    return Read({"PTTL", key_});
+    return WriteBoth({"PERSIST", key_}, {"PTTL", key_});
   }
 
   absl::Status Encode(const v1::IncrementRequest& increment) {
     const std::string delta = std::to_string(increment.has_delta() ? increment.delta() : 1);
     if (ttl_.empty()) return Write({"INCRBY", key_, delta});
     // Not a script, whose numbers are doubles; nor PEXPIRE NX, which would hit an old key too.
-    const bool own_transaction = !batch_.in_transaction();
-    if (own_transaction) batch_.BeginTransaction();
-    batch_.Add(Nature::kWrite, key_, {"SET", key_, "0", "NX", "PX", ttl_});
-    batch_.Add(Nature::kWrite, key_, {"INCRBY", key_, delta});
-    if (own_transaction) batch_.CommitTransaction();
-    return absl::OkStatus();
+    return WriteBoth({"SET", key_, "0", "NX", "PX", ttl_}, {"INCRBY", key_, delta});
   }
 
   const Grant& grant_;
@@ -193,13 +197,16 @@ absl::Status EncodeTyped(const Grant& grant, const v1::Operation& operation,
 
 absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,
                          std::span<Reply* const> replies, v1::Result& result) {
+  const Reply* first = replies.front();
   Reply* last = replies.back();
-  if (operation.has_increment() && !last->items.empty()) {  // It had a transaction of its own.
+  if ((operation.has_increment() || operation.has_expire()) && !last->items.empty()) {
+    // It had a transaction of its own.
+    first = &last->items.front();
     last = &last->items.back();
+    if (first->is_error()) return InnerError(grant, *first);
     if (last->is_error()) return InnerError(grant, *last);
   }
-  return DecodeReply(operation, *replies.front(), *last, result) ? absl::OkStatus()
-                                                                 : UnexpectedReply(grant);
+  return DecodeReply(operation, *first, *last, result) ? absl::OkStatus() : UnexpectedReply(grant);
 }
 
 }  // namespace cistern::cache

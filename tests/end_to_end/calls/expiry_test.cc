@@ -54,6 +54,26 @@ TEST_F(ExpiryTest, GetTtlTellsAbsentFromPersistent) {
   EXPECT_NEAR(brief->ttl().seconds(), 470, 30);
 }
 
+TEST_F(ExpiryTest, APersistThatIsRefusedChangesNothing) {
+  redis_.Command("SET", "a", "1", "EX", 500);
+  redis_.Command("ACL", "SETUSER", "default", "-pttl");
+  EXPECT_THAT(cistern_.Call(&CacheRpc::Expire, "key: 'a' persist: true"), FailsWith("REDIS_ERROR"));
+  EXPECT_GT(redis_.Command("TTL", "a").integer, 0);
+}
+
+TEST_F(ExpiryTest, PersistIsTriedAgainWhileRedisIsReadOnly) {
+  RedisServer frozen;
+  frozen.Freeze();
+  redis_.Command("SET", "a", "1", "EX", 500);
+  redis_.Command("REPLICAOF", "127.0.0.1", frozen.port());
+  auto persisted =
+      InBackground([&] { return cistern_.Call(&CacheRpc::Expire, "key: 'a' persist: true"); });
+  EXPECT_TRUE(WaitUntil([&] { return !redis_.Info("errorstat_READONLY").empty(); }));
+  redis_.Command("REPLICAOF", "NO", "ONE");
+  EXPECT_THAT(persisted.get(), Replies("found: true"));
+  EXPECT_EQ(redis_.Command("PTTL", "a"), -1);
+}
+
 TEST_F(ExpiryTest, ExpireSaysWhetherTheKeyExists) {
   redis_.Command("SET", "a", "1");
   EXPECT_TRUE(cistern_.Call(&CacheRpc::Expire, "key: 'a' ttl {seconds: 500}")->found());

@@ -58,7 +58,7 @@ std::vector<AclFeature> AclFeatures() {
       {"GetAndExpire", "getex", Calling(&CacheRpc::GetAndExpire, "key: 'a'" + ttl)},
       {"Exists", "exists", Calling(&CacheRpc::Exists, "key: 'a'")},
       {"Expire", "pexpire", Calling(&CacheRpc::Expire, "key: 'a'" + ttl)},
-      {"Persist", "persist pttl", Calling(&CacheRpc::Expire, "key: 'a' persist: true")},
+      {"Persist", "multi exec persist pttl", Calling(&CacheRpc::Expire, "key: 'a' persist: true")},
       {"GetTtl", "pttl", Calling(&CacheRpc::GetTtl, "key: 'a'")},
       {"Increment", "incrby", Calling(&CacheRpc::Increment, "key: 'a'")},
       {"IncrementWithTtl", "multi exec set incrby",
