@@ -31,6 +31,10 @@ absl::Status Grant::Require(Access needed, std::string_view what) const {
 }
 
 absl::Status Grant::Admit(CallContext& call, std::size_t wire_bytes) const {
+  if (access == Access::kNone) {
+    return MakeError(Reason::kNotAllowed,
+                     fmt::format("cache {}: client {} has no access", cache->name(), client));
+  }
   call.memory.Bind(cache->budget());
   // A request is held twice: parsed, and encoded for Redis.
   if (call.memory.Grow(kBytesPerCall + 2 * wire_bytes)) return absl::OkStatus();

@@ -34,6 +34,7 @@ struct Grant {
   // Binds `call` to the cache's budget and counts a request of `wire_bytes` against it. Call it
   // before the call runs. OVERLOADED if that passed the limit; a stream, which cannot refuse what
   // it has read, may go on all the same and stop reading until the budget has room.
+  // NOT_ALLOWED, with nothing counted, if the client has no access to the cache at all.
   absl::Status Admit(CallContext& call, std::size_t wire_bytes) const;
 
   std::shared_ptr<Cache> cache;

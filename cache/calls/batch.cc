@@ -10,6 +10,7 @@
 #include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
 #include "cache/calls/lookup_tally.h"
+#include "cache/calls/results.h"
 #include "cache/claims/drop_claim.h"
 #include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
@@ -35,12 +36,14 @@ const std::string* DeletedKey(const v1::Operation& operation) {
   return operation.has_get_and_delete() ? &operation.get_and_delete().key() : nullptr;
 }
 
-void SetError(const absl::Status& status, v1::Result& result) {
-  v1::Error& error = *result.mutable_error();
-  error.set_code(static_cast<int>(status.code()));
-  error.set_reason(std::string(Name(ReasonOf(status))));
-  error.set_message(std::string(MessageOf(status)));
-  error.set_redis_error(RedisWordOf(status));
+absl::Status AdmitOperations(const Grant& grant, CallContext& call, std::size_t count) {
+  absl::Status status = AdmitItems(grant, call, count, "operations");
+  const std::size_t most = MostResults(grant.limits.max_message_size);
+  if (!status.ok() || count <= most) return status;
+  return MakeError(Reason::kTooLarge,
+                   fmt::format("cache {}: operations has {} items, and limits.max_message_size "
+                               "has room for the results of {}",
+                               grant.cache->name(), count, most));
 }
 
 // One or more messages' operations, from their checks to their results, as one batch of commands.
@@ -83,7 +86,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       section.request = messages[i].request;
       section.response = messages[i].response;
       const auto& operations = section.request->operations();
-      section.failure = AdmitItems(*grant_, *batch_.call, operations.size(), "operations");
+      section.failure = AdmitOperations(*grant_, *batch_.call, operations.size());
       if (!section.failure.ok()) {
         grant_->counters->Count(OperationKind::kBatch, section.failure);
         continue;
@@ -117,7 +120,8 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
 
   void Start() {
     const auto is_raw = [](const Step& step) { return step.operation->has_execute(); };
-    if (grant_->access == Access::kNone || std::ranges::none_of(steps_, is_raw)) return Send();
+    has_raw_ = std::ranges::any_of(steps_, is_raw);
+    if (grant_->access == Access::kNone || !has_raw_) return Send();
     WithCommandTable(
         grant_,
         [this](const redis::CommandTable& table) {
@@ -235,8 +239,9 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       for (Step& step : steps) {
         step.failure.Update(section.failure);
         if (step.failure.ok() && step.end_reply > 0) step.failure = Decode(step, transaction);
-        if (step.claim_drop)
+        if (step.claim_drop) {
           step.failure.Update(OutcomeOfClaimDrop(batch_.commands[*step.claim_drop]));
+        }
       }
       Report(section);
     }
@@ -264,15 +269,32 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   }
 
   void Report(const Section& section) {
-    if (section.request == nullptr) return;
-    if (!section.failure.ok()) {
-      if (in_stream_) FailWhole(*section.request, section.failure, *section.response);
+    const std::size_t limit = grant_->limits.max_message_size;
+    const std::span<Step> steps = StepsOf(section);
+    // Most responses are far from the limit, and are not measured.
+    const bool may_overflow = has_raw_ || MayOverflow(section.allowance, steps.size());
+    if (section.request == nullptr) {
+      Step& only = steps.front();
+      if (may_overflow && only.failure.ok() && !FitsAlone(*only.result, limit)) {
+        only.failure = ReplyTooLarge(*grant_);
+      }
       return;
     }
-    for (const Step& step : StepsOf(section)) {
+    v1::BatchResponse& response = *section.response;
+    if (!section.failure.ok()) {
+      if (in_stream_)
+        FailWhole(section.request->operations_size(), section.failure, limit, response);
+      return;
+    }
+    for (const Step& step : steps) {
       if (step.failure.ok()) continue;
       SetError(step.failure, *step.result);
-      section.response->set_failed_count(section.response->failed_count() + 1);
+      response.set_failed_count(response.failed_count() + 1);
+    }
+    if (!may_overflow && response.failed_count() == 0) return;
+    Fit(*grant_, response);
+    for (Step& step : steps) {
+      if (step.failure.ok() && step.result->has_error()) step.failure = ReplyTooLarge(*grant_);
     }
   }
 
@@ -300,6 +322,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   absl::FixedArray<Section, 1> sections_;
   absl::InlinedVector<Step, 1> steps_;
   TableOrError table_ = TableOrError::value_type();
+  bool has_raw_ = false;
   const bool in_stream_;
   Done done_;
 };
@@ -325,15 +348,6 @@ void RunRound(GrantPtr grant, std::shared_ptr<CallContext> call,
   std::make_shared<BatchRun>(std::move(grant), std::move(call), messages.size(), true,
                              std::move(done))
       ->StartMessages(messages);
-}
-
-void FailWhole(const v1::BatchRequest& request, const absl::Status& error,
-               v1::BatchResponse& response) {
-  v1::Result result;
-  SetError(error, result);
-  response.clear_results();
-  for (int i = 0; i < request.operations_size(); ++i) *response.add_results() = result;
-  response.set_failed_count(request.operations_size());
 }
 
 }  // namespace cistern::cache

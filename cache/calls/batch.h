@@ -33,10 +33,6 @@ struct StreamMessage {
 void RunRound(GrantPtr grant, std::shared_ptr<CallContext> call,
               std::span<const StreamMessage> messages, Done done);
 
-// Gives each operation of `request` the result `error`.
-void FailWhole(const v1::BatchRequest& request, const absl::Status& error,
-               v1::BatchResponse& response);
-
 }  // namespace cistern::cache
 
 #endif  // CISTERN_CACHE_CALLS_BATCH_H_

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cache/calls/lookup_tally.h"
+#include "cache/calls/results.h"
 #include "cache/claims/drop_claim.h"
 #include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
@@ -51,6 +52,12 @@ struct KeyCommands {
   const bool one_each;
 };
 
+bool Overflows(const Grant& grant, const KeyCommands& commands,
+               const v1::GetManyResponse& response) {
+  return MayOverflow(commands.allowance, response.results_size()) &&
+         response.ByteSizeLong() > grant.limits.max_message_size;
+}
+
 absl::Status TakeValues(const Grant& grant, KeyCommands& commands, const Keys& keys,
                         v1::GetManyResponse& response) {
   response.mutable_results()->Reserve(keys.size());
@@ -67,6 +74,7 @@ absl::Status TakeValues(const Grant& grant, KeyCommands& commands, const Keys& k
     }
   }
   if (!expected || response.results_size() != keys.size()) return UnexpectedReply(grant);
+  if (Overflows(grant, commands, response)) return ReplyTooLarge(grant);
   LookupTally lookups(*grant.cache);
   for (int i = 0; i < keys.size(); ++i) lookups.Add(keys[i], response.results(i), false);
   return absl::OkStatus();
@@ -87,20 +95,21 @@ void GetManyNear(GrantPtr grant, std::shared_ptr<KeyCommands> commands, const Ke
   for (int i = 0; i < keys.size(); ++i) {
     outcomes[i].near_hit = near->Get(keys[i], *response.add_results(), outcomes[i].failure);
   }
-  near->Send(
-      [grant, outcomes = std::move(outcomes), &keys, &response, done = std::move(done)]() mutable {
-        for (const Outcome& outcome : std::span(outcomes.get(), keys.size())) {
-          const absl::Status& failure = outcome.failure;
-          if (!failure.ok() && RedisWordOf(failure) != "WRONGTYPE") return done(failure);
-        }
-        {
-          LookupTally lookups(*grant->cache);
-          for (int i = 0; i < keys.size(); ++i) {
-            lookups.Add(keys[i], response.results(i), outcomes[i].near_hit);
-          }
-        }
-        done(absl::OkStatus());
-      });
+  near->Send([grant, commands, outcomes = std::move(outcomes), &keys, &response,
+              done = std::move(done)]() mutable {
+    for (const Outcome& outcome : std::span(outcomes.get(), keys.size())) {
+      const absl::Status& failure = outcome.failure;
+      if (!failure.ok() && RedisWordOf(failure) != "WRONGTYPE") return done(failure);
+    }
+    if (Overflows(*grant, *commands, response)) return done(ReplyTooLarge(*grant));
+    {
+      LookupTally lookups(*grant->cache);
+      for (int i = 0; i < keys.size(); ++i) {
+        lookups.Add(keys[i], response.results(i), outcomes[i].near_hit);
+      }
+    }
+    done(absl::OkStatus());
+  });
 }
 
 // The first `key_count` commands drop the claims.

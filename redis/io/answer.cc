@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::uint64_t kMessageBytesPerElement = 4;
 constexpr std::uint64_t kMemoryBytesPerElement = 160;  // A Reply, and then a Protobuf message.
-constexpr std::uint64_t kTinyReplyBytes = 16;          // Fits whatever is left of the allowance.
 
 std::uint64_t BeyondPrepaid(std::uint64_t bytes) {
   return std::max(bytes, kPrepaidReplyBytes) - kPrepaidReplyBytes;
@@ -37,7 +36,8 @@ absl::Status Answer::Admit(CallContext& call, const Command& command, std::uint6
   }
 
   const auto size = static_cast<std::int64_t>(message);
-  if (command.allowance->fetch_sub(size) < size && message_bytes_ > kTinyReplyBytes) {
+  // A small reply may be a refusal or a redirect, which must not be taken for a command that ran.
+  if (command.allowance->fetch_sub(size) < size && message_bytes_ > kPrepaidReplyBytes) {
     Refund(call, command);
     return MakeError(Reason::kTooLarge,
                      "the command ran, but its reply does not fit in limits.max_message_size");

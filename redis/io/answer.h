@@ -10,7 +10,7 @@
 namespace cistern::redis {
 
 // Replies up to this size are paid for when their command is admitted, so that the "OK" of a write
-// is never dropped for want of memory.
+// is never dropped for want of memory. They may also overdraw their allowance.
 inline constexpr std::uint64_t kPrepaidReplyBytes = 256;
 
 // Gathers the replies to one command (ASKING's, a transaction's) into its outcome, and charges them

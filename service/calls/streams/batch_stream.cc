@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cache/calls/batch.h"
+#include "cache/calls/results.h"
 #include "redis/call/errors.h"
 #include "service/calls/streams/cache_stream.h"
 #include "service/calls/streams/streams.h"
@@ -69,13 +70,16 @@ class BatchStream final : public CacheStream<BatchStream> {
     auto batch = std::make_unique<Batch>();
     const auto grant = backend().Accept(stream(), payload, batch->request);
     if (!grant.ok()) return Refused(payload, grant.status());
-    batch->grant = last_grant_ = *grant;
+    batch->grant = *grant;
     batch->weight = Weigh(payload, batch->arena);
     batch->context = stream().NewContext();
-    batch->context->caller.client = last_grant_->client;
-    const absl::Status admitted = last_grant_->Admit(*batch->context, batch->weight);
-    if (admitted.ok() || batch->weight <= kMaxBytesOverBudget) return batch;
-    last_grant_->counters->Count(cache::OperationKind::kBatch, admitted);
+    batch->context->caller.client = batch->grant->client;
+    const absl::Status admitted = batch->grant->Admit(*batch->context, batch->weight);
+    if (admitted.ok() || ReasonOf(admitted) == Reason::kOverloaded) {
+      last_grant_ = batch->grant;
+      if (admitted.ok() || batch->weight <= kMaxBytesOverBudget) return batch;
+    }
+    batch->grant->counters->Count(cache::OperationKind::kBatch, admitted);
     return Refused(payload, admitted);
   }
 
@@ -132,8 +136,8 @@ class BatchStream final : public CacheStream<BatchStream> {
   }
 
   void SendRefusal(Batch& batch) {
-    for (std::size_t i = 0; i < batch.refused_operations; ++i) batch.request.add_operations();
-    cache::FailWhole(batch.request, batch.refusal, batch.response);
+    cache::FailWhole(batch.refused_operations, batch.refusal,
+                     backend().directory.Get()->limits().max_message_size, batch.response);
     stream().Write(batch.response);
   }
 

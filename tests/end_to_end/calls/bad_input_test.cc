@@ -89,10 +89,12 @@ class SizeLimitTest : public testing::Test {
 };
 
 TEST_F(SizeLimitTest, ARequestOverTheMessageSize) {
-  // gRPC refuses it before Cistern sees it, so there is no reason.
-  const auto outcome = cistern_.Set("a", std::string(70'000, 'x'));
-  EXPECT_EQ(outcome.code, grpc::RESOURCE_EXHAUSTED);
-  EXPECT_THAT(outcome.message, HasSubstr("65536"));
+  const std::string value(70'000, 'x');
+  EXPECT_THAT(cistern_.Set("a", value), FailsWith("TOO_LARGE", HasSubstr("65536")));
+  auto stream = cistern_.Open(&CacheRpc::BatchStream);
+  EXPECT_THAT(stream.Ask("operations {set {key: 'a' value: '" + value + "'}}")->results(),
+              ElementsAre(IsError("TOO_LARGE")));
+  EXPECT_THAT(stream.Ask("operations {get {key: 'a'}}"), Replies("results {get {}}"));
   EXPECT_THAT(cistern_.Get("a"), Misses());
 }
 

@@ -274,6 +274,30 @@ TEST_F(OverloadTest, StalledUploadsDoNotBlockTheirConnection) {
   EXPECT_THAT(stalled.front().Finish(), FailsWith("INVALID_REQUEST", HasSubstr("no request")));
 }
 
+TEST(NoAccessTest, AClientTakesNothingFromTheBudgetOfACacheThatItMayNotUse) {
+  const TempDir files;
+  const RedisServer redis;
+  // No call fits in this budget, so one that was counted against it would be OVERLOADED.
+  const CisternProcess cistern(
+      OneCache(redis.url(), "",
+               "limits: {max_pending_bytes: 1KiB}\nclients: {outsider: {token_file: " +
+                   files.Write("token", "outsider-secret") + ", caches: {own: read}}}") +
+          "  own: {url: '" + redis.url() + "/1'}\n",
+      {.client = {.token = "outsider-secret"}});
+  const std::string batch = Repeated("operations {get {key: 'a'}}", 10'000);
+  const auto refused = FailsWith("NOT_ALLOWED", HasSubstr("outsider"));
+  EXPECT_THAT(cistern.Get("a"), refused);
+  EXPECT_THAT(cistern.Call(&CacheRpc::Batch, batch), refused);
+  EXPECT_THAT(cistern.Open(&CacheRpc::Scan).Read(), refused);
+
+  auto stream = cistern.Open(&CacheRpc::BatchStream);
+  EXPECT_THAT(stream.Ask(batch)->results(),
+              AllOf(SizeIs(10'000), testing::Each(IsError("NOT_ALLOWED"))));
+  EXPECT_THAT(stream.Ask("operations {get {key: 'a'}}")->results(),
+              ElementsAre(IsError("NOT_ALLOWED")));
+  EXPECT_EQ(cistern.Metrics().Sum("cistern_pending_bytes"), 0);
+}
+
 TEST(DescriptorLimitTest, RunningOutIsAnErrorWithItsCauseAndThenPasses) {
   const RedisServer redis;
   const CisternProcess cistern(OneCache(redis.url(), kLongTimeouts),
