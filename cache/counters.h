@@ -66,7 +66,7 @@ class OperationCounters {
       counts_{};
 };
 
-// The keys that Get and GetMany looked up, by where the answer came from.
+// The keys that Get, GetMany and GetOrClaim looked up, by where the answer came from.
 struct LookupCounters {
   std::atomic<std::uint64_t> near_hits = 0;
   std::atomic<std::uint64_t> hits = 0;

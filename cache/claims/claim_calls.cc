@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "cache/calls/lookup_tally.h"
 #include "cache/claims/claim_queue.h"
 #include "cache/claims/scripts.h"
 #include "cache/near/near_reads.h"
@@ -26,9 +27,7 @@ absl::Status CheckClaimCall(const Grant& grant, std::string_view rpc, std::strin
 // The plain read that a GetOrClaim starts with, and that is usually all it needs.
 struct FirstRead {
   explicit FirstRead(ClaimQueues::Waiter caller)
-      : waiter(std::move(caller)),
-        batch(waiter.call),
-        allowance(static_cast<std::int64_t>(waiter.grant->limits.max_message_size)) {
+      : waiter(std::move(caller)), batch(waiter.call), allowance(RoomForValue(*waiter.grant)) {
     batch.allowance = &allowance;
     batch.primary_only = true;
   }
@@ -36,7 +35,7 @@ struct FirstRead {
   void Conclude(const std::string& key) {
     if (!failure.ok()) return waiter.done(failure);
     Cache& cache = *waiter.grant->cache;
-    cache.hot_keys().RecordRead(key, result.value().size(), Now());
+    LookupTally(cache).Add(key, result, near_hit);
     if (!result.found()) return cache.claims().Join(key, std::move(waiter));
     waiter.response->set_value(std::move(*result.mutable_value()));
     waiter.done(absl::OkStatus());
@@ -47,6 +46,7 @@ struct FirstRead {
   redis::Allowance allowance;
   v1::GetResponse result;
   absl::Status failure;
+  bool near_hit = false;
 };
 
 absl::StatusOr<std::optional<Loaded>> LoadedOf(const Grant& grant, const v1::FillRequest& request) {
@@ -81,7 +81,7 @@ void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
       ClaimQueues::Waiter{grant, std::move(call), *milliseconds, &response, std::move(done)});
   const auto reads = std::make_shared<NearReads>(
       *grant, std::shared_ptr<redis::CommandBatch>(first, &first->batch), /*may_follow=*/true);
-  reads->Get(key, first->result, first->failure);
+  first->near_hit = reads->Get(key, first->result, first->failure);
   reads->Send([first, &key] { first->Conclude(key); });
 }
 

@@ -26,7 +26,7 @@ std::string NewClaimToken() {
 }
 
 absl::Status GiveValue(const ClaimQueues::Waiter& waiter, const std::string& value) {
-  redis::Allowance allowance = static_cast<std::int64_t>(waiter.grant->limits.max_message_size);
+  redis::Allowance allowance = RoomForValue(*waiter.grant);
   absl::Status status = AdmitValue(*waiter.grant, *waiter.call, allowance, value.size());
   if (status.ok()) waiter.response->set_value(value);
   return status;
@@ -78,26 +78,33 @@ class ClaimQueues::Queue : public std::enable_shared_from_this<Queue> {
                                         "caller's Fill",
                                         cache_->name())));
     }
-    if (!empty) Ask(asking_.front());
+    if (!empty) return Ask(asking_.front());
+    if (unanswered_for_ != nullptr) {
+      EndClaim(*unanswered_for_, std::make_shared<CallContext>(), key_, token_, std::nullopt,
+               [self = shared_from_this()](redis::Command&) {});
+    }
   }
 
   void Ask(const Waiter& first) {
     // A call of its own: the others' answer must not depend on the first one's deadline.
     const auto call = std::make_shared<CallContext>();
     call->caller = first.call->caller;
-    const std::string token = NewClaimToken();
-    TryClaim(*first.grant, call, key_, token, first.claim_milliseconds,
-             [self = shared_from_this(), token](redis::Command& command) {
-               self->OnAnswer(command, token);
-             });
+    TryClaim(*first.grant, call, key_, token_, first.claim_milliseconds,
+             [self = shared_from_this()](redis::Command& command) { self->OnAnswer(command); });
   }
 
-  void OnAnswer(const redis::Command& command, const std::string& token) {
+  void OnAnswer(const redis::Command& command) {
+    if (!command.status.ok() && ReasonOf(command.status) == Reason::kOutcomeUnknown) {
+      unanswered_for_ = asking_.front().grant;  // The next poll has the same token, and will tell.
+      return Pause();
+    }
+    if (command.status.ok() && command.reply.is_integer()) unanswered_for_ = nullptr;
     if (!command.status.ok() || command.reply.is_bulk()) {
       for (Waiter& waiter : std::exchange(asking_, {})) {
         waiter.done(command.status.ok() ? GiveValue(waiter, command.reply.text) : command.status);
       }
     } else if (command.reply.integer == 1) {
+      const std::string token = std::exchange(token_, NewClaimToken());
       Waiter first = std::move(asking_.front());
       asking_.pop_front();
       if (first.call->IsOver(Now())) return GiveUp(std::move(first), token);
@@ -132,7 +139,13 @@ class ClaimQueues::Queue : public std::enable_shared_from_this<Queue> {
   const std::string key_;
   // Those that the poll in flight is for. They belong to that poll, and need no lock meanwhile.
   std::list<Waiter> asking_;
-  // These came after it was sent, so its answer may be older than a write that they have made.
+  // The same holds for these two: the token of every poll until one takes the claim, and, if a poll
+  // whose reply was lost may have taken it, the grant with which to give it up when no waiter is
+  // left.
+  std::string token_ = NewClaimToken();
+  GrantPtr unanswered_for_;
+  // These came after the poll was sent, so its answer may be older than a write that they have
+  // made.
   std::list<Waiter> arrived_;
   bool polling_ = false;
   bool woken_ = false;

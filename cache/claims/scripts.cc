@@ -10,8 +10,9 @@ namespace cistern::cache {
 namespace {
 
 constexpr std::string_view kTryClaim =
-    "return redis.call('GET',KEYS[1]) or "
-    "redis.call('SET',KEYS[2],ARGV[1],'NX','PX',ARGV[2]) and 1 or 0";
+    "local value=redis.call('GET',KEYS[1]) if value then return value end "
+    "local holder=redis.call('GET',KEYS[2]) if holder and holder~=ARGV[1] then return 0 end "
+    "redis.call('SET',KEYS[2],ARGV[1],'PX',ARGV[2]) return 1";
 // The value goes first: Redis checks `maxmemory` only until a script's first write.
 constexpr std::string_view kEndClaim =
     "if redis.call('GET',KEYS[2])~=ARGV[1] then return 0 end "
@@ -29,7 +30,7 @@ void RunClaimScript(const Grant& grant, std::shared_ptr<CallContext> call, std::
     redis::Allowance allowance;
   };
   const auto run = std::make_shared<Run>(std::move(call), key);
-  run->allowance = static_cast<std::int64_t>(grant.limits.max_message_size);
+  run->allowance = RoomForValue(grant);
   run->batch.allowance = &run->allowance;
 
   const std::string claim_key = ClaimKeyOf(key);

@@ -13,11 +13,17 @@
 
 namespace cistern::cache {
 
+// The allowance for a value that is to go in a GetOrClaimResponse, less its tag and length.
+inline std::int64_t RoomForValue(const Grant& grant) {
+  return static_cast<std::int64_t>(grant.limits.max_message_size) - 6;
+}
+
 // The two atomic steps of a claim. Each copies its arguments.
 
 using ScriptCallback = absl::AnyInvocable<void(redis::Command&)>;
 
-// The reply is the key's value, or 1 if `token` now holds the claim, or 0 if another does.
+// The reply is the key's value, or 1 if `token` now holds the claim, or 0 if another does. It
+// may be repeated with the same token, which starts the claim's time afresh.
 void TryClaim(const Grant& grant, std::shared_ptr<CallContext> call, std::string_view key,
               std::string_view token, std::int64_t milliseconds, ScriptCallback done);
 

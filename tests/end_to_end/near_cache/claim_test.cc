@@ -9,13 +9,13 @@
 #include <vector>
 
 #include "tests/support/redis_server.h"
+#include "tests/support/relay.h"
 #include "tests/support/service/cistern_process.h"
+#include "tests/support/service/fixtures.h"
 #include "tests/support/temp_dir.h"
 
 namespace cistern::test {
 namespace {
-
-using ::testing::HasSubstr;
 
 // Two replicas in front of one Redis. Only the second has a near cache.
 class ClaimTest : public ::testing::Test {
@@ -97,6 +97,7 @@ TEST_F(ClaimTest, ASlowLoaderCannotUndoADelete) {
     EXPECT_EQ(redis_.Command("DBSIZE"), 0) << request;
   };
   expect_dropped(&CacheRpc::Delete, "key: 'k'", "deleted: false");
+  expect_dropped(&CacheRpc::Delete, "key: 'k' if_equal: 'other'", "deleted: false");
   expect_dropped(&CacheRpc::DeleteMany, "keys: ['other', 'k']", "deleted_count: 0");
   expect_dropped(&CacheRpc::GetAndDelete, "key: 'k'", "found: false");
   expect_dropped(&CacheRpc::Batch, "operations {delete {key: 'k'}}", "results {delete {}}");
@@ -155,6 +156,54 @@ TEST_F(ClaimTest, AWaiterThatLeavesTakesNoClaim) {
             grpc::DEADLINE_EXCEEDED);
   Fill(first_, claim, "");
   EXPECT_THAT(Fill(first_, Claim(first_)), Replies("stored: true"));
+}
+
+TEST_F(ClaimTest, APollWhoseReplyIsLostStillGivesItsClaimAndFailsNoWaiter) {
+  Relay relay(redis_.port());
+  const CisternProcess cistern(OneCache(relay.url(), kLongTimeouts));
+  relay.Hold(Relay::kReplies, "EVAL");
+  const auto ask = [&] {
+    return cistern.Call(&CacheRpc::GetOrClaim, std::string("key: 'k' ") + kLong);
+  };
+  auto loader = std::async(std::launch::async, ask);
+  ASSERT_TRUE(WaitUntil([&] { return redis_.Command("DBSIZE") == 1; }));
+  relay.Cut();
+  relay.Release(Relay::kReplies);
+  const std::string claim = loader.get()->claim();
+
+  auto waiter = Waiter(cistern);
+  relay.CutAfter(Relay::kReplies, 0);
+  const int connections = relay.accepted_count();
+  EXPECT_TRUE(WaitUntil([&] { return relay.accepted_count() > connections; }));
+  EXPECT_THAT(Fill(first_, claim), Replies("stored: true"));
+  EXPECT_THAT(waiter.get(), Replies("value: 'loaded'"));
+}
+
+TEST_F(ClaimTest, AClaimWhoseReplyIsLostIsGivenUpIfItsCallerHasLeft) {
+  Relay relay(redis_.port());
+  const CisternProcess cistern(OneCache(relay.url(), kLongTimeouts));
+  relay.Hold(Relay::kReplies, "EVAL");
+  ASSERT_TRUE(WaitUntil([&] {
+    cistern.Call(&CacheRpc::GetOrClaim, std::string("key: 'k' ") + kLong,
+                 {.deadline = std::chrono::milliseconds(300)});
+    return redis_.Command("DBSIZE") == 1;
+  }));
+  relay.Cut();
+  relay.Release(Relay::kReplies);
+  EXPECT_TRUE(WaitUntil([&] { return redis_.Command("DBSIZE") == 0; }));
+}
+
+TEST_F(ClaimTest, CountsAsALookup) {
+  const auto lookups = [](const CisternProcess& cistern, const char* result) {
+    return cistern.Metrics().Sum("cistern_lookups_total", {{"result", result}});
+  };
+  Fill(first_, Claim(first_));
+  EXPECT_THAT(first_.Call(&CacheRpc::GetOrClaim, "key: 'k'"), Replies("value: 'loaded'"));
+  EXPECT_EQ(lookups(first_, "miss"), 1);
+  EXPECT_EQ(lookups(first_, "hit"), 1);
+  EXPECT_TRUE(WaitUntil([&] {
+    return second_.Call(&CacheRpc::GetOrClaim, "key: 'k'").ok() && lookups(second_, "near_hit") > 0;
+  }));
 }
 
 TEST_F(ClaimTest, SurvivesScriptFlush) {
