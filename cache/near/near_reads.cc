@@ -8,8 +8,25 @@
 
 #include "cache/operations/checks.h"
 #include "cache/operations/typed.h"
+#include "redis/routing/slot.h"
 
 namespace cistern::cache {
+namespace {
+
+bool SpansNodes(const redis::Router& router, const redis::CommandBatch& batch) {
+  if (!router.is_cluster()) return false;
+  const redis::Router::TopologyPtr topology = router.Current();
+  const auto shard_of = [&](const redis::Command& command) {
+    const redis::Args keys = batch.KeysOf(command);
+    return topology->ShardOf(keys.empty() ? 0 : redis::SlotOf(keys.front()));
+  };
+  const redis::Topology::Shard* first = shard_of(batch.commands.front());
+  return std::ranges::any_of(batch.commands, [&](const redis::Command& command) {
+    return command.every_primary || shard_of(command) != first;
+  });
+}
+
+}  // namespace
 
 NearReads::NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> batch,
                      bool may_follow)
@@ -67,6 +84,13 @@ void NearReads::Send(redis::Task done) {
   if (batch_->commands.empty() && followed_.empty()) return done();
   done_ = std::move(done);
   writes_.Add(near_, *batch_, commands_seen_);
+  // A batch is answered whole, and no other caller should wait for a node that it does not need.
+  const auto leads = [](const Miss& miss) { return miss.placeholder != nullptr; };
+  if (std::ranges::any_of(own_, leads) && SpansNodes(*grant_.cache->client().router(), *batch_)) {
+    for (const Miss& miss : own_) {
+      if (leads(miss)) miss.placeholder->DismissFollowers();
+    }
+  }
   grant_.cache->client().Run(batch_, [self = shared_from_this()] {
     self->writes_.Release();
     self->Collect(self->own_, *self->batch_);

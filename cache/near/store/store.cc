@@ -61,6 +61,14 @@ void Store::Placeholder::Fill(const Reading& reading, TimePoint now) {
 
 void Store::Placeholder::Share(const Reading& reading) { Finish(&reading, nullptr, made_); }
 
+void Store::Placeholder::DismissFollowers() {
+  std::unique_lock lock(shard_.mutex);
+  takes_followers_ = false;
+  const std::vector<Follower> followers = std::exchange(followers_, {});
+  lock.unlock();
+  for (const Follower& follower : followers) follower(nullptr);
+}
+
 void Store::Placeholder::Finish(const Reading* reading, Entry::Owner entry, TimePoint now) {
   if (std::exchange(finished_, true)) return;
   {
@@ -107,7 +115,7 @@ Store::Reservation Store::Reserve(std::string_view key, TimePoint now, Follower 
   std::unique_lock lock(shard.mutex);
   if (shard.flushes > 0 || shard.writes.contains(hashed.hash)) return {};
   if (const auto leader = shard.placeholders.find(hashed); leader != shard.placeholders.end()) {
-    if (!follower) return {};
+    if (!follower || !(*leader)->takes_followers_) return {};
     (*leader)->followers_.push_back(std::move(follower));
     return {.following = true};
   }

@@ -49,6 +49,8 @@ class Store {
     void Fill(const Reading& reading, TimePoint now);
     // Hands `reading` to the followers, and keeps nothing.
     void Share(const Reading& reading);
+    // Tells any followers that there is no reading, and takes no more. It can still be filled.
+    void DismissFollowers();
 
    private:
     friend class Store;
@@ -60,7 +62,9 @@ class Store {
     const std::uint64_t hash_;
     const TimePoint made_;
     bool finished_ = false;
-    std::vector<Follower> followers_;  // Guarded by the shard's lock.
+    // Guarded by the shard's lock.
+    bool takes_followers_ = true;
+    std::vector<Follower> followers_;
   };
 
   // With neither field set, as while a write is under way, read from Redis and keep nothing.

@@ -82,6 +82,36 @@ TEST_F(NearCacheClusterTest, ALostListenerDropsOnlyItsOwnNodesKeys) {
   EXPECT_THAT(NearStats(cistern_).tracking_error(), HasSubstr(first_.address()));
 }
 
+TEST_F(NearCacheClusterTest, AReadDoesNotWaitForTheFrozenNodeOfAnotherCallersBatch) {
+  const std::string request = "keys: ['" + key_ + "', '" + cluster_.KeyOn(second_) + "']";
+  second_.Freeze();
+  auto both = InBackground([&] { return cistern_.Call(&CacheRpc::GetMany, request); });
+  EXPECT_TRUE(WaitUntil([&] { return first_.CommandCount("get") == 1; }));
+  EXPECT_THAT(cistern_.Call(&CacheRpc::Get, "key: '" + key_ + "'", {.deadline = kPatience / 2}),
+              Misses());
+  second_.Thaw();
+  EXPECT_THAT(both.get(), Replies("results: [{}, {}]"));
+  EXPECT_EQ(NearStats(cistern_).entries(), 2);
+}
+
+TEST_F(NearCacheClusterTest, CallersThatMissOneKeyTogetherShareOneRead) {
+  constexpr int kCallers = 8;
+  first_.Freeze();
+  auto reads = InBackground(
+      [&] { RunTogether(kCallers, [&](int) { EXPECT_THAT(cistern_.Get(key_), Misses()); }); });
+  EXPECT_TRUE(WaitUntil([&] { return NearStats(cistern_).miss_count() == kCallers; }));
+  first_.Thaw();
+  reads.get();
+  EXPECT_EQ(first_.CommandCount("get"), 1);
+}
+
+TEST_F(NearCacheClusterTest, ABatchOverSeveralNodesMayNameAKeyTwice) {
+  first_.Command("SET", key_, "v");
+  EXPECT_THAT(cistern_.Call(&CacheRpc::GetMany, "keys: ['" + key_ + "', '" +
+                                                    cluster_.KeyOn(second_) + "', '" + key_ + "']"),
+              Replies("results: [{found: true value: 'v'}, {}, {found: true value: 'v'}]"));
+}
+
 TEST_F(NearCacheClusterTest, StaysFreshWhileASlotMoves) {
   const int slot = cluster_.SlotOf(key_);
   ASSERT_TRUE(WaitForNearHit(cistern_, key_, Misses()));
