@@ -32,6 +32,13 @@ std::vector<std::string> NumberedTags(int count) {
   return tags;
 }
 
+std::vector<std::string> SeededOrder(const Trial::Faults& faults) {
+  std::vector<std::string> names;
+  for (const auto& fault : faults) names.push_back(fault.first);
+  std::shuffle(names.begin(), names.end(), std::mt19937(FaultSeed()));
+  return names;
+}
+
 Trial::Trial(const std::string& url, const std::string& cache_keys, Servers servers, Habits habits)
     : servers_(std::move(servers)),
       habits_(std::move(habits)),
@@ -60,10 +67,7 @@ void Trial::LetRun() const {
 }
 
 void Trial::Inflict(const Faults& faults) {
-  std::vector<std::string> names;
-  for (const auto& fault : faults) names.push_back(fault.first);
-  std::shuffle(names.begin(), names.end(), std::mt19937(FaultSeed()));
-  for (const std::string& name : names) {
+  for (const std::string& name : SeededOrder(faults)) {
     std::cout << "seed " << FaultSeed() << ": " << name << '\n' << std::flush;
     faults.at(name)();
     LetRun();

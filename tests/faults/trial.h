@@ -81,6 +81,9 @@ inline bool IsUnansweredWrite(const Event& event) {
   return event.kind != Event::Kind::kGet && event.fate == Event::Fate::kUnknown;
 }
 
+// The names of `faults`, in an order drawn from the seed.
+std::vector<std::string> SeededOrder(const Trial::Faults& faults);
+
 // "0", "1" and so on.
 std::vector<std::string> NumberedTags(int count);
 
