@@ -17,10 +17,17 @@ namespace cistern::redis {
 namespace {
 
 absl::Status UnusableFile(const std::string& path, const std::string& why) {
-  return absl::FailedPreconditionError(absl::StrCat("cannot use ", path, ": ", why));
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot use ", LooksLikeUrl(path) ? "a URL as a file" : path, ": ", why));
 }
 
 }  // namespace
+
+bool LooksLikeUrl(std::string_view path) {
+  constexpr auto kAbsent = std::string_view::npos;
+  return path.find("://") != kAbsent || path.find('@', path.find(':')) != kAbsent ||
+         path.find("password=") != kAbsent;
+}
 
 absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t max_bytes) {
   std::error_code error;

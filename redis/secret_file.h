@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 
@@ -10,7 +11,11 @@ namespace cistern::redis {
 
 inline constexpr std::size_t kMaxSecretFileBytes = std::size_t{64} << 10;
 
-// Both functions block on the file system. Their errors name the path and never the contents.
+// Whether what was given as a path looks like a Redis URL, which may hold a password.
+bool LooksLikeUrl(std::string_view path);
+
+// The functions below block on the file system. Their errors name the path, unless it looks like a
+// URL, and never the contents.
 
 // The contents of a regular file, less any UTF-8 byte-order mark. Refuses UTF-16, and a file
 // larger than `max_bytes`.

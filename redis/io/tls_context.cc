@@ -1,5 +1,6 @@
 #include "redis/io/tls_context.h"
 
+#include <openssl/err.h>
 #include <spdlog/spdlog.h>
 
 #include <array>
@@ -16,7 +17,8 @@ namespace {
 using TlsFiles = std::array<std::string, 3>;
 using TlsStamps = std::array<std::filesystem::file_time_type, 3>;
 
-absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsContext(const TlsSettings& settings) {
+// Leaves out the system's authorities.
+absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsFiles(const TlsSettings& settings) {
   auto context = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
   context->set_verify_mode(asio::ssl::verify_peer);
@@ -24,11 +26,7 @@ absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsContext(const TlsSett
   context->set_password_callback([](auto, auto) { return std::string(); });
   std::string_view file = settings.ca_file;
   try {
-    if (settings.ca_file.empty()) {
-      context->set_default_verify_paths();
-    } else {
-      context->load_verify_file(settings.ca_file);
-    }
+    if (!settings.ca_file.empty()) context->load_verify_file(settings.ca_file);
     if (!settings.cert_file.empty()) {
       file = settings.cert_file;
       context->use_certificate_chain_file(settings.cert_file);
@@ -36,13 +34,23 @@ absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsContext(const TlsSett
       context->use_private_key_file(settings.key_file, asio::ssl::context::pem);
     }
   } catch (const std::system_error& error) {
+    ERR_clear_error();
     return MakeError(Reason::kRedisUnreachable,
                      fmt::format("cannot load {} for TLS: {}", file, error.code().message()));
+  }
+  // Loading compares the two only if the key is of the certificate's type.
+  if (!settings.cert_file.empty() && SSL_CTX_check_private_key(context->native_handle()) != 1) {
+    ERR_clear_error();
+    return MakeError(Reason::kRedisUnreachable,
+                     fmt::format("cannot load {} for TLS: key type mismatch with {}",
+                                 settings.key_file, settings.cert_file));
   }
   return context;
 }
 
 }  // namespace
+
+absl::Status CheckTlsFiles(const TlsSettings& settings) { return LoadTlsFiles(settings).status(); }
 
 absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSettings& settings) {
   // Loading the system's authorities takes tens of milliseconds, too long to do at each connect.
@@ -63,8 +71,10 @@ absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSetti
   const std::lock_guard lock(mutex);
   Loaded& loaded = by_files[files];
   if (loaded.context && loaded.stamps == stamps) return loaded.context;
-  auto fresh = LoadTlsContext(settings);
+  auto fresh = LoadTlsFiles(settings);
   if (fresh.ok()) {
+    // If there are none, the handshake says that the certificate is not trusted.
+    if (settings.ca_file.empty()) SSL_CTX_set_default_verify_paths((*fresh)->native_handle());
     loaded = {stamps, *std::move(fresh)};
   } else if (loaded.context) {
     spdlog::warn("{}; keeping the previous certificates", MessageOf(fresh.status()));

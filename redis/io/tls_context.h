@@ -13,6 +13,10 @@ namespace cistern::redis {
 // files cannot be used, as halfway through a rotation, the last good context stands. Thread-safe.
 absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSettings& settings);
 
+// Whether a context can be made of the files as they are now, with a key that is the certificate's.
+// Changes no context in use. Thread-safe.
+absl::Status CheckTlsFiles(const TlsSettings& settings);
+
 }  // namespace cistern::redis
 
 #endif  // CISTERN_REDIS_IO_TLS_CONTEXT_H_

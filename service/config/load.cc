@@ -28,8 +28,12 @@ std::string TopLevelKeyHint(std::string_view key) {
 absl::StatusOr<Config> LoadConfig(const CommandLine& command_line) {
   if (command_line.config_file.empty()) return ParseConfig("", command_line);
   const auto yaml = redis::ReadTextFile(command_line.config_file, kMaxConfigFileBytes);
-  if (!yaml.ok()) return absl::InvalidArgumentError(yaml.status().message());
-  return ParseConfig(*yaml, command_line);
+  if (yaml.ok()) return ParseConfig(*yaml, command_line);
+  if (redis::LooksLikeUrl(command_line.config_file)) {
+    return absl::InvalidArgumentError(
+        "--config or CISTERN_CONFIG: expected a file; give a URL as --redis URL");
+  }
+  return absl::InvalidArgumentError(yaml.status().message());
 }
 
 absl::StatusOr<Config> ParseConfig(std::string_view yaml, const CommandLine& command_line) {

@@ -44,6 +44,11 @@ void WarnOfCache(const cache::Settings& cache, std::vector<std::string>& warning
   if (redis.read_from == redis::ReadFrom::kPreferReplica && !redis.cluster && !redis.sentinel) {
     warn("read_from has no effect without cluster or sentinel");
   }
+  if (cache.near_cache && cache.tuning.pool.max_total_per_key == 1) {
+    warn(
+        "near_cache holds a node's only listener connection, which leaves none for Subscribe; "
+        "raise max_total_per_key to 2");
+  }
 }
 
 }  // namespace

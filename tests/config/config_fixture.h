@@ -10,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "service/config/load.h"
+#include "tests/support/certificates.h"
 #include "tests/support/temp_dir.h"
 
 namespace cistern::test {
@@ -36,9 +37,10 @@ inline std::string RandomBytes(std::mt19937& random, std::size_t max_size) {
 class ConfigFixture : public ::testing::Test {
  protected:
   ConfigFixture() {
+    // Each serves as an authority, a certificate or a key.
     for (const std::string name : {"a", "b", "c"}) {
       dir_.Write(name + ".secret", "secret-" + name + "\n");
-      dir_.Write(name + ".pem", "-----BEGIN CERTIFICATE-----\n");
+      dir_.Write(name + ".pem", pem_);
     }
   }
 
@@ -58,6 +60,9 @@ class ConfigFixture : public ::testing::Test {
   // `yaml`, followed by a plain cache.
   static std::string WithTop(const std::string& yaml) { return yaml + "\n" + WithCache("url: h"); }
 
+  TestCertificates authority_;
+  const std::string pem_ =
+      ReadFile(authority_.server().cert_file) + ReadFile(authority_.server().key_file);
   TempDir dir_;
   service::CommandLine flags_;
 };

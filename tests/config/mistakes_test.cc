@@ -6,6 +6,7 @@
 #include "absl/strings/str_replace.h"
 #include "spdlog/fmt/fmt.h"
 #include "tests/config/config_fixture.h"
+#include "tests/support/process.h"
 
 namespace cistern::service {
 namespace {
@@ -110,6 +111,8 @@ TEST_F(MistakesTest, RefusesBadSecuritySettings) {
        {R"(tls: {cert_file: a.pem, key_file: "-----BEGIN\nhunter2"})", "the path of a file"},
        {"admin_token_file: missing", "missing: No such file"},
        {"admin_token_file: accent", "not printable ASCII"},
+       {"admin_token_file: 'redis://:hunter2@h'", "cannot use a URL as a file"},
+       {"clients:\n#  c: {token_file: a.secret, caches: {}}", "clients: lists nobody"},
        {"clients: {c: {caches: {}}}", "needs token_file or certificate_name"},
        {"clients: {c: {token_file: a.secret}}", "clients.c: needs caches"},
        {"clients: {c: {certificate_name: n, caches: {}}}", "needs tls.client_ca_file"},
@@ -156,6 +159,29 @@ TEST_F(MistakesTest, RefusesBadCaches) {
                   {"near_cache: null", "remove the key"},
                   {"near_cache: {max_entries: 0}", "above 0"},
                   {"near_cache: {policy: lru}", "allkeys-lru"}});
+}
+
+TEST_F(MistakesTest, RefusesTlsFilesThatCannotBeUsedWithRedis) {
+  dir_.Write("other.key", test::ReadFile(authority_.Issue("other").key_file));
+  dir_.Write("cut.pem", pem_.substr(0, 100));
+  ASSERT_EQ(
+      test::RunProcess({"openssl", "genpkey", "-algorithm", "ed25519", "-out", dir_.Path("ed.key")})
+          .exit_status,
+      0);
+  ExpectRefusals(
+      WithUrl,
+      {{"tls: {cert_file: a.pem, key_file: other.key}", "other.key for TLS: key values mismatch"},
+       {"tls: {cert_file: a.pem, key_file: ed.key}", "ed.key for TLS: key type mismatch"},
+       {"tls: {ca_file: cut.pem}", "cut.pem for TLS"},
+       {"sentinel: {master: m, nodes: [s:1], tls: {cert_file: a.pem, key_file: ed.key}}",
+        "sentinel.tls: cannot load"}});
+}
+
+TEST_F(MistakesTest, DoesNotShowAUrlThatIsGivenAsTheFile) {
+  for (const char* url : {"redis://:hunter2@h", "app:hunter2@h:6379", "h?password=hunter2"}) {
+    EXPECT_THAT(test::RefusalOf(LoadConfig({.config_file = url})),
+                test::ExplainsDiscreetly("--redis URL"));
+  }
 }
 
 TEST_F(MistakesTest, RefusesWhatIsNotOneSoundDocument) {

@@ -34,6 +34,7 @@ TEST_F(SampleTest, ItsExamplesWorkOnceUncommented) {
         "secrets/checkout-token", "secrets/redis-password"}) {
     std::ofstream(dir_.Path(name)) << "-----BEGIN " << name;
   }
+  dir_.Write("tls/ca.crt", pem_);
   const std::regex commented_setting(R"((\n *)# ( *[a-z_]+:))");
   const Config config = Load(std::regex_replace(sample_, commented_setting, "$1$2"));
   EXPECT_EQ(config.caches.size(), 3);
@@ -47,7 +48,7 @@ TEST_F(SampleTest, MeansTheSameHoweverItIsSavedOrSpelled) {
            "\xEF\xBB\xBF" + sample_,
            "---\n" + sample_ + "...\n",
            sample_ + "---\n",
-           sample_ + "drain:\nclients:\n",
+           sample_ + "drain:\nclients: {}\n",
            sample_.substr(0, sample_.size() - 1),
            Replacing("\n", "\r\n"),
            Replacing("\n", "\r"),

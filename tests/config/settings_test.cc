@@ -185,12 +185,13 @@ TEST_F(SettingsTest, LoadingAgainSeesANewToken) {
 
 TEST_F(SettingsTest, WatchesEveryFileThatIsNamed) {
   std::vector<std::string> expected = {dir_.Path("cistern.yaml")};
-  const auto file = [&] {
+  const auto file = [&](const std::string& text = "") {
     const std::string name = fmt::format("file-{:02}", expected.size());
-    return expected.emplace_back(dir_.Write(name, "-----BEGIN " + name));
+    return expected.emplace_back(dir_.Write(name, text.empty() ? name : text));
   };
   const auto tls = [&](std::string_view ca) {
-    return fmt::format("tls: {{{}: {}, cert_file: {}, key_file: {}}}", ca, file(), file(), file());
+    return fmt::format("tls: {{{}: {}, cert_file: {}, key_file: {}}}", ca, file(pem_), file(pem_),
+                       file(pem_));
   };
   const Config config = Load(
       fmt::format("{}\nadmin_token_file: {}\nclients: {{c: {{token_file: {}, caches: {{}}}}}}\n",
@@ -212,6 +213,7 @@ TEST_F(SettingsTest, WarnsOfWhatIsProbablyAMistake) {
       {WithTop("limits: {max_pending_bytes: 1MiB}"), "below max_message_size"},
       {WithCache("url: h, read_from: prefer_replica"), "no effect"},
       {WithCache("url: 'redis://:pw@h', password_file: a.secret"), "password in url is unused"},
+      {WithCache("url: h, near_cache: {}, pool: {max_total_per_key: 1}"), "none for Subscribe"},
       {"caches: {Default: {url: h}}", "case-sensitive"},
   };
   for (const auto& [yaml, why] : cases) {

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string_view>
 
+#include "redis/call/errors.h"
+#include "redis/io/tls_context.h"
 #include "redis/url.h"
 #include "service/config/sections/values.h"
 #include "service/config/syntax/scalars.h"
@@ -23,13 +25,17 @@ absl::StatusOr<redis::Address> ParseNodeAddress(std::string_view text) {
 redis::TlsSettings ReadRedisTls(const Field& field) {
   redis::TlsSettings tls;
   Section section(field);
-  ReadPemPath(section["ca_file"], tls.ca_file);
-  ReadPemPath(section["cert_file"], tls.cert_file);
-  ReadPemPath(section["key_file"], tls.key_file);
+  bool readable = ReadPemPath(section["ca_file"], tls.ca_file);
+  readable &= ReadPemPath(section["cert_file"], tls.cert_file);
+  readable &= ReadPemPath(section["key_file"], tls.key_file);
   section["server_name"].Read(tls.server_name, ParseText);
   section.RefuseOtherKeys();
   if (tls.cert_file.empty() != tls.key_file.empty()) {
     field.Fail("a client certificate needs both cert_file and key_file");
+  } else if (readable) {
+    if (const absl::Status usable = redis::CheckTlsFiles(tls); !usable.ok()) {
+      field.Fail(MessageOf(usable));
+    }
   }
   return tls;
 }

@@ -59,6 +59,10 @@ class IdentityOwners {
 };
 
 void ReadClients(const Field& field, Config& config) {
+  // As when the last entry is commented out, or a template yields nothing.
+  if (field.Is(YamlNode::Kind::kNull)) {
+    return field.Fail("lists nobody; to let every caller use every cache, remove the key");
+  }
   std::vector<std::string> cache_names;
   cache_names.reserve(config.caches.size());
   for (const cache::Settings& cache : config.caches) cache_names.push_back(cache.name);

@@ -75,7 +75,9 @@ bool IsSwitchedOn(const Field& section) {
   return false;
 }
 
-void ReadPemPath(const Field& field, std::string& path) { ReadNamedFile(field, path, ReadPemFile); }
+bool ReadPemPath(const Field& field, std::string& path) {
+  return !field || !ReadNamedFile(field, path, ReadPemFile).empty();
+}
 
 std::string ReadSecretPath(const Field& field, std::string& path) {
   return ReadNamedFile(field, path, redis::ReadSecretFile);

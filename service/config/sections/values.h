@@ -46,7 +46,7 @@ bool ReadChoice(const Field& field, T& out,
 bool IsSwitchedOn(const Field& section);
 
 // Each sets `path`, resolved against the configuration file's folder, and checks the file.
-void ReadPemPath(const Field& field, std::string& path);
+bool ReadPemPath(const Field& field, std::string& path);  // False after a mistake.
 // Returns the secret, or nothing if there is none to be had.
 std::string ReadSecretPath(const Field& field, std::string& path);
 

@@ -146,6 +146,22 @@ TEST_F(RedisTlsTest, TheClientCertificateIsShownAndRotates) {
   EXPECT_TRUE(WaitUntil([&] { return cistern.Get("a").ok(); }));
 }
 
+TEST_F(RedisTlsTest, AKeyOfAnotherTypeFailsTheReloadAndTheOldPairStays) {
+  RedisServer redis({.arguments = {"--tls-auth-clients", "yes"}, .tls = &authority_});
+  const Identity identity = authority_.Issue("cistern");
+  const CisternProcess cistern(Yaml(
+      redis, trust_ + ", cert_file: " + identity.cert_file + ", key_file: " + identity.key_file));
+  ASSERT_THAT(cistern.Get("a"), Misses());
+
+  ASSERT_EQ(RunProcess({"openssl", "genpkey", "-algorithm", "ed25519", "-out", identity.key_file})
+                .exit_status,
+            0);
+  EXPECT_THAT(cistern.Ctl({"reload"}).err, HasSubstr("key type mismatch"));
+  ASSERT_THAT(cistern.Call(&AdminRpc::ClearPool), Succeeds());
+  EXPECT_THAT(cistern.Get("a"), Misses());
+  EXPECT_EQ(cistern.Ctl({"doctor"}).exit_status, 0);
+}
+
 TEST(PasswordRotationTest, NoCallFails) {
   RedisServer redis;
   redis.Command("ACL", "SETUSER", "app", "on", ">old", "~*", "+@all");
