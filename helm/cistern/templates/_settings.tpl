@@ -21,11 +21,19 @@ The values `config` and `cisternctl`, made ready for the programs. Yields a JSON
   {{- if not (or $settings.url $settings.cluster $settings.sentinel) -}}
     {{- fail (printf "config.caches.%s names no Redis: give it url, cluster or sentinel" $cache) -}}
   {{- end -}}
-  {{- if regexMatch ":.*@|[?&]password=" ($settings.url | default "" | replace "://" "=") -}}
+  {{- if and (hasKey $settings "cluster") (hasKey $settings "sentinel") -}}
+    {{- fail (printf "config.caches.%s has both cluster and sentinel: keep one" $cache) -}}
+  {{- end -}}
+  {{- if regexMatch ":.+@|[?&]password=" ($settings.url | default "" | replace "://" "=") -}}
     {{- fail (printf "config.caches.%s.url holds a password, which a ConfigMap would show: use password_secret" $cache) -}}
   {{- end -}}
 {{- end -}}
 {{- $_ := set $config "caches" $caches -}}
+{{- include "cistern.restoreOff" $config -}}
+{{- /* Helm removes a key whose value is null, and with it the default, {}. */ -}}
+{{- if not (hasKey $config "clients") -}}
+  {{- fail "config.clients lists nobody: to let every caller use every cache, remove the key or write {}" -}}
+{{- end -}}
 {{- if not $config.clients -}}
   {{- $_ := unset $config "clients" -}}
 {{- end -}}
@@ -81,6 +89,17 @@ the Secret's key in SECRETS. PATH is MAP's place in the values, for messages.
     {{- $_ := unset $map $field -}}
   {{- else -}}
     {{- include "cistern.secretsToFiles" (list $value (printf "%s.%s" $path $field) $secrets) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Helm reads an unquoted `off` as false. Puts it back under the given map, except in real flags. */}}
+{{- define "cistern.restoreOff" -}}
+{{- range $field, $value := . -}}
+  {{- if kindIs "map" $value -}}
+    {{- include "cistern.restoreOff" $value -}}
+  {{- else if and (kindIs "bool" $value) (not (regexMatch "^(tls$|lifo$|block_|test_|remove_abandoned_on_)" $field)) -}}
+    {{- $_ := set $ $field "off" -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import yaml
 from support.helm import CHART, EVERY_VALUE, Manifests, render
-from support.processes import ROOT, run, temp_dir
+from support.processes import PROGRAMS, ROOT, run, temp_dir
 
 
 def cache(**settings: object) -> dict[str, object]:
@@ -27,6 +27,17 @@ class ValuesTest(unittest.TestCase):
         schema = json.loads((CHART / "values.schema.json").read_text())
         options = re.findall(r"&Options::(\w+)", (ROOT / "pool/options.cc").read_text())
         self.assertEqual(set(schema["definitions"]["pool"]["properties"]), set(options))
+
+    def test_the_schema_has_every_eviction_policy(self) -> None:
+        schema = json.loads((CHART / "values.schema.json").read_text())
+        near_cache = schema["definitions"]["cache"]["properties"]["near_cache"]["properties"]
+        table = (ROOT / "cache/near/policies/policy.h").read_text()
+        self.assertEqual(near_cache["policy"]["enum"], re.findall(r'"(.+)", Evictable::', table))
+
+    def test_a_url_may_name_a_user_with_an_empty_password(self) -> None:
+        url = "rediss://app:@db:6379"
+        release = render(values=cache(url=url, password_secret={"name": "a"}))
+        self.assertEqual(release.config()["caches"]["default"]["url"], url)
 
     def test_the_trial_redis_starts_only_when_none_is_given(self) -> None:
         trial = render(values=cache(near_cache={}))
@@ -117,6 +128,23 @@ class ValuesTest(unittest.TestCase):
             ({"autoscaling": {"enabled": "false"}}, "/autoscaling/enabled"),
             (cache(pool={"max_total": 8}), "'max_total'"),
             (cache(near_cache=None), "near_cache': got null"),
+            (cache(near_cache=True), "near_cache': got boolean"),
+            (cache(near_cache=False), "near_cache': got boolean"),
+            (cache(url="db:1", cluster=True), "cluster': got boolean"),
+            (cache(url="db:1", tls=True), "tls': got boolean"),
+            (cache(url="db:1", tls={"cert_file": "/a"}), "'key_file'"),
+            (cache(near_cache={"policy": "lru"}), "'allkeys-lru'"),
+            (cache(near_cache={"max_entries": 0}), "/near_cache/max_entries"),
+            (cache(near_cache={"max_bytes": "0MiB"}), "/near_cache/max_bytes"),
+            (cache(default_ttl=0), "/default_ttl"),
+            (cache(command_timeout="0s"), "/command_timeout"),
+            (cache(connect_timeout=True), "/connect_timeout"),
+            (cache(sentinel={"master": "m", "nodes": []}), "/sentinel/nodes"),
+            (cache(cluster={}, sentinel={"master": "m", "nodes": ["s:1"]}), "both cluster and"),
+            ({"config": {"limits": {"max_batch_operations": 0}}}, "/max_batch_operations"),
+            ({"config": {"clients": None}}, "clients"),
+            ({"podSecurityContext": {"runAsUser": "1000"}}, "/runAsUser': got string"),
+            ({"securityContext": {"privileged": "false"}}, "/privileged': got string"),
             (cache(url="redis://:hunter2@db"), "use password_secret"),
             (cache(url="app:hunter2@db:6379"), "use password_secret"),
             (cache(password_secret={"name": "a"}), "config.caches.default names no Redis"),
@@ -155,6 +183,24 @@ class SavedFilesTest(unittest.TestCase):
         }.items():
             with self.subTest(name):
                 self.assertEqual(self.render_file(content).objects, expected)
+
+    def test_an_unquoted_off(self) -> None:
+        text = """
+            config:
+              log_level: off
+              pool: {max_lifetime: off, lifo: off, max_wait: 0}
+              caches:
+                default: {url: db, default_ttl: off, command_timeout: 0.5s}
+                other: {sentinel: {master: m, nodes: ["s:1"], tls: false}}
+        """
+        config = self.render_file(text.encode()).config()
+        self.assertEqual(config["log_level"], "off")
+        self.assertEqual(config["pool"], {"max_lifetime": "off", "lifo": False, "max_wait": 0})
+        del config["admin_token_file"]
+        with ExitStack() as stack:
+            file = temp_dir(stack) / "cistern.yaml"
+            file.write_text(json.dumps(config))
+            run(PROGRAMS / "cistern", "--check-config", "--config", file)
 
     def test_quoted_numbers(self) -> None:
         text = """
