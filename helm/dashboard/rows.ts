@@ -20,8 +20,12 @@ const medianAndTail = (histogram: string, selector: string, label: string) => ({
 });
 
 const OPERATIONS = 'cistern_operations_total';
+const REFUSED = 'cistern_refused_requests_total';
 const LOOKUPS = 'cistern_lookups_total';
 const FAILED = `${CACHE}, outcome!="ok"`;
+// A refused request belongs to no cache, and is not among the operations.
+const withRefused = (selector: string) => `sum(${rate(OPERATIONS, selector)} or ${rate(REFUSED, POD)})`;
+const UNSERVED = `max by (cache) (cistern_redis_unserved_slots{${CACHE}})`;
 // A stream's duration is its lifetime, which is no latency.
 const CALLS = `${POD}, grpc_service="cistern.v1.CacheService", grpc_type="unary"`;
 const USED = `cistern_pool_active_connections{${NODE}} / (cistern_pool_max_connections{${NODE}} > 0)`;
@@ -30,7 +34,7 @@ const shareOfLookups = (results: string) =>
 
 const health: Row = {
   title: 'Is it healthy?',
-  columns: 8,
+  columns: 6,
   panels: [
     stat(
       { title: 'Replicas', unit: 'short', description: 'Replicas of Cistern that Prometheus reaches.' },
@@ -40,12 +44,30 @@ const health: Row = {
         description: 'Nodes that at least one replica cannot use. `cisternctl --all doctor` gives the cause.' },
       `sum(1 - min by (cache, node) (cistern_redis_up{${NODE}}))`, 'green', [1, 'red']),
     stat(
+      { title: 'Unserved slots', unit: 'short', description: 'Slots of a cluster whose keys cannot be read or written.' },
+      `sum(${UNSERVED}) or vector(0)`, 'green', [1, 'red']),
+    stat(
+      { title: 'Failing discoveries', unit: 'short',
+        description: 'Caches for which a replica gets no topology from the cluster or the sentinels, and would miss a failover.' },
+      `sum(1 - min by (cache) (cistern_redis_discovery_up{${CACHE}})) or vector(0)`, 'green', [1, 'orange']),
+    stat(
+      { title: 'Near caches out of use', unit: 'short', description: 'Caches for which a replica gets no invalidations.' },
+      `sum(1 - min by (cache) (cistern_near_cache_tracking{${CACHE}})) or vector(0)`, 'green', [1, 'orange']),
+    stat(
+      { title: 'Failed reloads', unit: 'short',
+        description: 'Replicas that refused the latest configuration and still run the one before. Their log says why.' },
+      `sum(1 - cistern_config_last_reload_successful{${POD}})`, 'green', [1, 'red']),
+    stat(
       { title: 'Operations', unit: 'ops', description: 'Operations a second. A batch counts once for each of its own.' },
       total(OPERATIONS, CACHE), 'blue'),
     stat(
-      { title: 'Errors', unit: 'percentunit', description: 'The share of operations that failed. A miss is no failure.' },
-      `(${total(OPERATIONS, FAILED)} or vector(0)) / (${total(OPERATIONS, CACHE)} > 0) or vector(0)`,
-      'green', [0.01, 'orange'], [0.05, 'red']),
+      { title: 'Errors', unit: 'percentunit',
+        description: 'The share of operations that failed, with each refused request counted as one. A miss is no failure.' },
+      `${withRefused(FAILED)} / (${withRefused(CACHE)} > 0) or vector(0)`, 'green', [0.01, 'orange'], [0.05, 'red']),
+    stat(
+      { title: 'Refused', unit: 'reqps',
+        description: 'Requests that reached no cache: a wrong token, an unknown cache, or an oversize or unreadable message.' },
+      total(REFUSED, POD), 'green', [0.01, 'orange']),
     stat(
       { title: 'p99 latency', unit: 's', description: 'Of unary calls to any cache, as Cistern measures them.' },
       // The comparison drops the NaN of an idle service.
@@ -57,10 +79,6 @@ const health: Row = {
     stat(
       { title: 'Waiters', unit: 'short', description: 'Borrowers that are queued for a connection now.' },
       `sum(cistern_pool_waiters{${NODE}}) or vector(0)`, 'green', [1, 'orange']),
-    stat(
-      { title: 'Failed reloads', unit: 'short',
-        description: 'Replicas that refused the latest configuration and still run the one before. Their log says why.' },
-      `sum(1 - cistern_config_last_reload_successful{${POD}})`, 'green', [1, 'red']),
   ],
 };
 
@@ -120,8 +138,10 @@ const calls: Row = {
         description: 'Unary calls to any cache. Compare with the round trip to Redis and with the borrow wait.' },
       medianAndTail('grpc_server_handling_seconds', CALLS, 'grpc_method')),
     graph(
-      { title: 'Errors by reason', unit: 'ops', description: 'Failed operations, by the `cistern-reason` that the caller got.' },
-      { '{{cache}} {{outcome}}': totalBy('cache, outcome', OPERATIONS, FAILED) }),
+      { title: 'Errors by reason', unit: 'ops',
+        description: 'Failed operations and refused requests, by the `cistern-reason` that the caller got.' },
+      { '{{cache}} {{outcome}}': totalBy('cache, outcome', OPERATIONS, FAILED),
+        'refused: {{reason}}': `${totalBy('reason', REFUSED, POD)} > 0` }),
     graph(
       { title: 'Load by client', unit: 'ops', description: 'Operations by the names under `clients` in the configuration.' },
       { '{{client}}': totalBy('client', OPERATIONS, CACHE) }),
@@ -139,11 +159,19 @@ const ofNode = (expr: string) => `max by (node) (${expr})`;
 
 const redis: Row = {
   title: 'Redis',
-  columns: 3,
+  columns: 4,
   panels: [
     graph(
       { title: 'Reachable', unit: 'percentunit', description: 'The share of replicas that can use each node.' },
       { '{{cache}} {{node}}': `avg by (cache, node) (cistern_redis_up{${NODE}})` }),
+    graph(
+      { title: 'Unserved slots', unit: 'short',
+        description: "Of a cluster's 16,384: those with no primary, or one that is down or answers `CLUSTERDOWN`." },
+      { '{{cache}}': UNSERVED }),
+    graph(
+      { title: 'Discovery', unit: 'percentunit',
+        description: 'The share of replicas that get the topology from the cluster or the sentinels.' },
+      { '{{cache}}': `avg by (cache) (cistern_redis_discovery_up{${CACHE}})` }),
     graph(
       { title: 'Round trip', unit: 's', description: 'From writing a command to reading its reply.' },
       medianAndTail('cistern_redis_roundtrip_seconds', NODE, 'node')),

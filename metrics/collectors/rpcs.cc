@@ -3,6 +3,7 @@
 #include <string>
 
 #include "metrics/collectors/collectors.h"
+#include "metrics/refusals.h"
 #include "metrics/rpc_stats.h"
 
 namespace cistern::metrics {
@@ -22,6 +23,16 @@ void CollectRpcs(const Sources& sources, Families& families) {
     families.Histogram("grpc_server_handling_seconds", "Time from a call's arrival to its answer.",
                        labels, counters.handling.Snapshot());
   });
+  for (std::size_t i = 0; i < kReasonCount; ++i) {
+    const auto reason = static_cast<Reason>(i);
+    const std::uint64_t count = RefusedRequests(reason);
+    // The usual ones start at zero, so that rate() sees their first rise.
+    if (count == 0 && reason != Reason::kUnauthenticated && reason != Reason::kUnknownCache)
+      continue;
+    families.Counter("cistern_refused_requests_total",
+                     "Requests refused before their client and cache were known.",
+                     {{"reason", std::string(Name(reason))}}, count);
+  }
 }
 
 }  // namespace cistern::metrics

@@ -2,10 +2,30 @@
 #include "metrics/collectors/collectors.h"
 
 namespace cistern::metrics {
+namespace {
+
+void AddLayout(cache::Cache& cache, Families& families) {
+  const redis::Router& router = *cache.client().router();
+  if (!router.is_cluster() && !router.profile().deployment.sentinel) return;
+  // Nothing is known until the first discovery has ended.
+  if (const auto topology = router.Current(); topology->shards.empty() && topology->error.ok()) {
+    return;
+  }
+  const Labels labels = {{"cache", cache.name()}};
+  families.Gauge("cistern_redis_discovery_up",
+                 "1 if the cluster or the sentinels gave the topology when last asked.", labels,
+                 router.DiscoveryStatus().ok());
+  if (!router.is_cluster()) return;
+  families.Gauge("cistern_redis_unserved_slots", "Slots of the cluster that no primary serves.",
+                 labels, cache.client().monitor().UnservedSlots());
+}
+
+}  // namespace
 
 // From the monitor's last poll: a scrape never waits for Redis.
 void CollectServers(const Sources& sources, Families& families) {
   for (const auto& cache : sources.caches.All()) {
+    AddLayout(*cache, families);
     const auto add_up = [&](const Labels& labels, bool up) {
       families.Gauge("cistern_redis_up", "1 if the node answered when it was last asked.", labels,
                      up);

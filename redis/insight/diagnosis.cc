@@ -3,11 +3,13 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "absl/strings/numbers.h"
 #include "redis/call/errors.h"
 #include "redis/call/join.h"
+#include "redis/discovery/replies.h"
 #include "redis/insight/findings.h"
 #include "redis/io/dial.h"
 #include "redis/pooling/handshake.h"
@@ -15,6 +17,8 @@
 
 namespace cistern::redis {
 namespace {
+
+constexpr Duration kDiscoveryPoll = std::chrono::milliseconds(10);
 
 Finding FaultOf(const absl::Status& failure) { return Fault(std::string(MessageOf(failure))); }
 Finding FaultOf(const Reply& error) { return FaultOf(FromServerError(error.text)); }
@@ -136,13 +140,24 @@ class Examination : public std::enable_shared_from_this<Examination> {
   // From HELLO, which unlike ROLE no ACL can deny.
   void CheckRole() {
     const absl::Status kind = CheckServerKind(profile_->connector->login(), hello_);
-    const Finding finding = !kind.ok() ? FaultOf(kind)
-                            : hello_.is_error()
-                                ? NotChecked("HELLO", hello_)
-                                : JudgeRole(hello_.Field("role").text != "master", primary_);
-    if (Note("role", finding)) {
-      Ask("memory", {{"INFO"}}, &Examination::JudgeInfo, &Examination::CheckTimeout);
-    }
+    const Finding finding = !kind.ok()          ? FaultOf(kind)
+                            : hello_.is_error() ? NotChecked("HELLO", hello_)
+                                                : JudgeRole(hello_.Field("role").text != "master",
+                                                            primary_, profile_->deployment);
+    if (!Note("role", finding)) return;
+    if (!profile_->deployment.cluster) return CheckMemory();
+    Ask("cluster", {{"CLUSTER", "INFO"}}, &Examination::JudgeCluster, &Examination::CheckMemory);
+  }
+
+  Finding JudgeCluster(const Replies& replies) {
+    const Reply& info = replies.front();
+    if (info.is_error()) return NotChecked("CLUSTER INFO", info);
+    if (!ParseClusterInfo(info).down) return {.detail = "cluster_state is ok"};
+    return Fault("cluster_state is fail, so this node answers CLUSTERDOWN");
+  }
+
+  void CheckMemory() {
+    Ask("memory", {{"INFO"}}, &Examination::JudgeInfo, &Examination::CheckTimeout);
   }
 
   Finding JudgeInfo(const Replies& replies) {
@@ -173,31 +188,60 @@ class Examination : public std::enable_shared_from_this<Examination> {
   Reply hello_;
 };
 
+// The steps that concern no one node.
+Diagnosis ExamineLayout(const Router& router, const Topology& topology, Duration elapsed) {
+  Diagnosis steps;
+  const auto note = [&](const char* name, Finding finding) {
+    steps.push_back({"", name, finding.ok, std::exchange(elapsed, {}), std::move(finding.detail),
+                     std::move(finding.advice)});
+  };
+  const Deployment& deployment = router.profile().deployment;
+  if (!deployment.cluster && !deployment.sentinel) return steps;
+  note("discover",
+       JudgeDiscovery(topology.shards.empty() ? topology.error : router.DiscoveryStatus(),
+                      topology.shards.size()));
+  if (deployment.cluster && !topology.shards.empty()) {
+    note("slots", JudgeSlots(std::ranges::count(topology.shard_of_slot, Topology::kUnserved)));
+  }
+  return steps;
+}
+
+// Waits for a discovery that began after `start`, so as not to judge nodes by their former roles.
+void ExamineOnceDiscovered(const std::shared_ptr<Router>& router, TimePoint start, std::string only,
+                           absl::AnyInvocable<void(Diagnosis)> done) {
+  if (router->UncheckedSince(start) && !router->runtime().closed()) {
+    return router->runtime().main_loop().PostAfter(
+        kDiscoveryPoll, [router, start, only = std::move(only), done = std::move(done)]() mutable {
+          ExamineOnceDiscovered(router, start, std::move(only), std::move(done));
+        });
+  }
+  const Router::TopologyPtr topology = router->Current();
+  const std::vector<std::shared_ptr<Node>> nodes = topology->Nodes();
+  Diagnosis all;
+  if (only.empty() || nodes.empty()) all = ExamineLayout(*router, *topology, Now() - start);
+  const auto by_node = Join<std::vector<Diagnosis>>(
+      std::vector<Diagnosis>(nodes.size()),
+      [all = std::move(all), done = std::move(done)](const auto& parts) mutable {
+        for (const Diagnosis& part : parts) all.insert(all.end(), part.begin(), part.end());
+        done(std::move(all));
+      });
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!only.empty() && only != nodes[i]->endpoint().node) continue;
+    const bool primary =
+        std::ranges::count(topology->shards, nodes[i], &Topology::Shard::primary) > 0;
+    std::make_shared<Examination>(*nodes[i], primary,
+                                  std::shared_ptr<Diagnosis>(by_node, &(*by_node)[i]))
+        ->Start();
+  }
+}
+
 }  // namespace
 
 void Diagnose(const std::shared_ptr<Router>& router, std::string node,
               absl::AnyInvocable<void(Diagnosis)> done) {
-  router->Await([only = std::move(node), done = std::move(done)](const auto& topology) mutable {
-    if (topology->shards.empty()) {
-      Finding fault = FaultOf(topology->error);
-      return done({{.name = "discover", .detail = fault.detail, .advice = fault.advice}});
-    }
-    const std::vector<std::shared_ptr<Node>> nodes = topology->Nodes();
-    const auto by_node = Join<std::vector<Diagnosis>>(
-        std::vector<Diagnosis>(nodes.size()), [done = std::move(done)](const auto& parts) mutable {
-          Diagnosis all;
-          for (const Diagnosis& part : parts) all.insert(all.end(), part.begin(), part.end());
-          done(std::move(all));
-        });
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      if (!only.empty() && only != nodes[i]->endpoint().node) continue;
-      const bool primary =
-          std::ranges::count(topology->shards, nodes[i], &Topology::Shard::primary) > 0;
-      std::make_shared<Examination>(*nodes[i], primary,
-                                    std::shared_ptr<Diagnosis>(by_node, &(*by_node)[i]))
-          ->Start();
-    }
-  });
+  const TimePoint start = Now();
+  router->Refresh();
+  ExamineOnceDiscovered(router, start, std::move(node), std::move(done));
 }
 
 }  // namespace cistern::redis

@@ -20,8 +20,8 @@ struct DiagnosisStep {
 };
 using Diagnosis = std::vector<DiagnosisStep>;
 
-// Tries each node of a cache, or only `node` if that is not empty, on a fresh connection outside
-// the pool. A node's steps end at its first failure. Calls `done` on any thread.
+// Discovers a cache's nodes anew, and tries each, or only `node` if that is not empty, on a fresh
+// connection outside the pool. A node's steps end at its first failure. Calls `done` on any thread.
 void Diagnose(const std::shared_ptr<Router>& router, std::string node,
               absl::AnyInvocable<void(Diagnosis)> done);
 

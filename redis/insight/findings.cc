@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "redis/call/duration_text.h"
+#include "redis/call/errors.h"
 #include "redis/protocol/advice.h"
+#include "redis/routing/slot.h"
 
 namespace cistern::redis {
 
@@ -14,9 +16,35 @@ Finding Fault(std::string cause) {
   return {false, std::move(cause), advice.empty() ? "see Redis's own log" : std::move(advice)};
 }
 
-Finding JudgeRole(bool is_replica, bool should_be_primary) {
-  if (is_replica && should_be_primary) return Fault("a replica: writes will get READONLY");
-  return {.detail = is_replica ? "replica" : "primary"};
+Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards) {
+  if (outcome.ok()) return {.detail = fmt::format("{} shard(s)", shards)};
+  Finding finding = Fault(std::string(MessageOf(outcome)));
+  if (shards == 0) return finding;
+  finding.ok = true;
+  finding.advice =
+      "calls go to the last known nodes, and a failover would be missed; " + finding.advice;
+  return finding;
+}
+
+Finding JudgeSlots(std::size_t unassigned) {
+  if (unassigned == 0) return {.detail = "every slot has a primary"};
+  return Fault(fmt::format("{} of {} slots have no primary, so calls get CLUSTERDOWN", unassigned,
+                           kSlotCount));
+}
+
+Finding JudgeRole(bool is_replica, bool should_be_primary, const Deployment& deployment) {
+  if (!is_replica || !should_be_primary) return {.detail = is_replica ? "replica" : "primary"};
+  if (deployment.cluster) {
+    return {.detail = "a replica, though still listed as a primary",
+            .advice = "a failover is under way, and calls follow it: run doctor again"};
+  }
+  return {.ok = false,
+          .detail = "a replica: writes will get READONLY",
+          .advice = deployment.sentinel
+                        ? "the sentinels have yet to name the new primary: run doctor again, and "
+                          "if this lasts, check them with SENTINEL CKQUORUM"
+                        : "this is a read-only replica: point the cache at the primary, or use "
+                          "`sentinel`"};
 }
 
 Finding JudgeMemory(const ServerInfo& info) {

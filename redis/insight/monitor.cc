@@ -6,6 +6,7 @@
 
 #include "redis/call/errors.h"
 #include "redis/call/join.h"
+#include "redis/discovery/replies.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {
@@ -17,7 +18,10 @@ constexpr Duration kBetweenPolls = std::chrono::seconds(10);
 void ReadInfo(const absl::StatusOr<std::vector<Reply>>& replies, NodeReport& report) {
   if (!replies.ok()) {
     report.error = AsUnreachable(replies.status(), "to INFO");
-  } else if (const Reply& reply = replies->front(); reply.is_error()) {
+    return;
+  }
+  report.cluster_down = replies->size() > 1 && ParseClusterInfo(replies->back()).down;
+  if (const Reply& reply = replies->front(); reply.is_error()) {
     report.error = Annotate(FromServerError(reply.text), "these figures need the INFO command");
     report.up = ReasonOf(report.error) == Reason::kRedisError;
   } else {
@@ -57,8 +61,7 @@ void Monitor::AskThoseDue() {
     Watched& watched = watched_[node->endpoint().node];
     if (watched.asking) continue;
     const bool suspect = node->endpoint().suspect.exchange(false);
-    if (suspect || !watched.report || !watched.report->up ||
-        now - watched.asked_at >= kBetweenPolls) {
+    if (suspect || !watched.serving() || now - watched.asked_at >= kBetweenPolls) {
       watched.asking = true;
       watched.asked_at = now;
       due.push_back(node);
@@ -80,16 +83,19 @@ void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
     if (const auto self = weak.lock()) self->Record(std::move(report));
     done();
   };
+  std::vector<Words> commands = {{"INFO"}};
+  if (router_->is_cluster()) commands.push_back({"CLUSTER", "INFO"});
   profile_->connector->Connect(
-      std::move(request), [report = NodeReport{.node = node->endpoint().node},
-                           finish = std::move(finish)](auto connection) mutable {
+      std::move(request),
+      [commands = std::move(commands), report = NodeReport{.node = node->endpoint().node},
+       finish = std::move(finish)](auto connection) mutable {
         if (!connection.ok()) {
           report.error = connection.status();
           return finish(std::move(report));
         }
         (*connection)
-            ->Call({{"INFO"}}, [connection = *connection, report = std::move(report),
-                                finish = std::move(finish)](const auto& replies) mutable {
+            ->Call(commands, [connection = *connection, report = std::move(report),
+                              finish = std::move(finish)](const auto& replies) mutable {
               connection->Close(NoLongerNeeded());
               ReadInfo(replies, report);
               finish(std::move(report));
@@ -121,9 +127,31 @@ std::vector<NodeReport> Monitor::Reports() const {
 }
 
 bool Monitor::Reachable() const {
-  const auto up = std::ranges::count_if(
-      Reports(), [](const NodeReport& report) { return report.primary && report.up; });
-  return up > 0 && up == std::ssize(router_->Current()->shards);
+  const Router::TopologyPtr topology = router_->Current();
+  if (topology->shards.empty() ||
+      std::ranges::count(topology->shard_of_slot, Topology::kUnserved) > 0) {
+    return false;
+  }
+  const std::lock_guard lock(mutex_);
+  return std::ranges::all_of(topology->shards, [&](const Topology::Shard& shard) {
+    const auto found = watched_.find(shard.primary->endpoint().node);
+    return found != watched_.end() && found->second.serving();
+  });
+}
+
+std::size_t Monitor::UnservedSlots() const {
+  const Router::TopologyPtr topology = router_->Current();
+  if (topology->shards.empty()) return kSlotCount;
+  std::vector<bool> failing;  // By shard. A primary that has yet to be asked is not.
+  std::unique_lock lock(mutex_);
+  for (const Topology::Shard& shard : topology->shards) {
+    const auto found = watched_.find(shard.primary->endpoint().node);
+    failing.push_back(found != watched_.end() && found->second.report && !found->second.serving());
+  }
+  lock.unlock();
+  return std::ranges::count_if(topology->shard_of_slot, [&](std::size_t shard) {
+    return shard == Topology::kUnserved || failing[shard];
+  });
 }
 
 void Monitor::Survey(absl::AnyInvocable<void(std::vector<NodeReport>)> done) {

@@ -41,7 +41,17 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
     {"DENIED", "Redis is in protected mode: give it a password, or turn protected-mode off"},
     {"LOADING", "Redis is loading its data: wait for it to finish"},
     {"BUSY", "a script is keeping Redis busy: wait, or end it with SCRIPT KILL"},
-    {"READONLY", "this is a read-only replica: point the cache at the primary, or use `sentinel`"},
+    {"cluster support disabled", "this Redis is not a cluster: remove `cluster` from the cache"},
+    {"unknown command 'SENTINEL'",
+     "this is not a sentinel: list the sentinels in sentinel.nodes, or remove `sentinel`"},
+    {"knows no master named", "set sentinel.master to a name that SENTINEL MASTERS lists"},
+    {"knows of no slots", "create the cluster with redis-cli --cluster create"},
+    {"CLUSTERDOWN",
+     "bring back the cluster's missing primaries, or find the slots that have none with "
+     "redis-cli --cluster check"},
+    {"READONLY",
+     "this is a read-only replica: under `cluster` or `sentinel`, wait for the failover to end; "
+     "otherwise point the cache at the primary"},
     {"MASTERDOWN", "this replica has lost its primary: repair the link, or use the primary"},
     {"MISCONF", "Redis's last snapshot failed and it refuses writes: check its disk and its log"},
     {"OOM", "Redis is full: raise maxmemory, or set a maxmemory-policy such as allkeys-lru"},

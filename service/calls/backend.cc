@@ -1,6 +1,13 @@
 #include "service/calls/backend.h"
 
+#include "metrics/refusals.h"
+
 namespace cistern::service {
+
+absl::Status CountRefusal(absl::Status why) {
+  ++metrics::RefusedRequests(ReasonOf(why));
+  return why;
+}
 
 absl::Status Admit(const cache::Grant& grant, CallContext& context, cache::OperationKind kind,
                    std::size_t request_bytes) {

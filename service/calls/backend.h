@@ -14,9 +14,13 @@
 
 namespace cistern::service {
 
+// Counts a request that reached no cache, and returns `why`.
+absl::Status CountRefusal(absl::Status why);
+
 // What the handlers of CacheService share. Thread-safe.
 struct Backend {
   // Identifies the caller, and only then parses `payload` into `request`, and finds its cache.
+  // Counts a refusal.
   template <typename Request>
   absl::StatusOr<cache::GrantPtr> Accept(const rpc::Call& call, const rpc::Payload& payload,
                                          Request& request) const {
@@ -30,9 +34,13 @@ struct Backend {
                                          CacheName cache) const {
     const auto current = directory.Get();
     const auto client = current->Identify(call);
-    if (!client.ok()) return client.status();
-    if (absl::Status parsed = payload.ParseInto(request); !parsed.ok()) return parsed;
-    return current->Find(**client, cache());
+    if (!client.ok()) return CountRefusal(client.status());
+    if (absl::Status parsed = payload.ParseInto(request); !parsed.ok()) {
+      return CountRefusal(parsed);
+    }
+    auto grant = current->Find(**client, cache());
+    if (!grant.ok()) return CountRefusal(grant.status());
+    return grant;
   }
 
   Published<Directory> directory;

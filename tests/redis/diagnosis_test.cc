@@ -8,6 +8,7 @@
 #include <string>
 
 #include "redis/client.h"
+#include "redis/insight/findings.h"
 #include "tests/support/certificates.h"
 #include "tests/support/free_port.h"
 #include "tests/support/redis_server.h"
@@ -169,6 +170,15 @@ TEST(DiagnosisTest, ReadOnlyReplica) {
   const RedisServer redis(
       {.arguments = {"--replicaof", "127.0.0.1", std::to_string(test::FreePort())}});
   ExpectFault(Examine(At(redis.port())), "role", "replica", "read-only");
+}
+
+TEST(DiagnosisTest, TheAdviceOnADemotedPrimarySuitsTheDeployment) {
+  const Finding in_cluster = JudgeRole(true, true, {.cluster = ClusterSettings{}});
+  EXPECT_TRUE(in_cluster.ok);
+  EXPECT_THAT(in_cluster.advice, HasSubstr("failover"));
+  const Finding under_sentinel = JudgeRole(true, true, {.sentinel = SentinelSettings{}});
+  EXPECT_FALSE(under_sentinel.ok);
+  EXPECT_THAT(under_sentinel.advice, HasSubstr("sentinels have yet to name"));
 }
 
 TEST(DiagnosisTest, FailedSnapshot) {

@@ -17,6 +17,20 @@ groups:
         annotations:
           summary: Cistern cannot use node {{ $labels.node }} of cache {{ $labels.cache }}.
 
+      - alert: CisternSlotsUnserved
+        expr: max by (job, namespace, cache) (cistern_redis_unserved_slots{job=~".+"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The cluster behind cache {{ $labels.cache }} does not serve {{ $value }} of its slots.
+
+      - alert: CisternDiscoveryFailing
+        expr: min by (job, namespace, cache) (cistern_redis_discovery_up{job=~".+"}) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Cistern cannot learn the topology of cache {{ $labels.cache }}, and would miss a failover.
+
       # The window is shorter than `for`, so that one burst does not fire. Likewise below.
       - alert: CisternPoolExhausted
         expr: |
@@ -62,6 +76,20 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the operations on cache {{ $labels.cache }} fail."
+
+      # These requests reach no cache, so the rule above does not see them.
+      - alert: CisternRequestsRefused
+        expr: |
+          sum by (job, namespace) (rate(cistern_refused_requests_total{job=~".+"}[2m]))
+          /
+          sum by (job, namespace) (
+            rate(cistern_refused_requests_total{job=~".+"}[2m]) or rate(cistern_operations_total{job=~".+"}[2m])
+          )
+          > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of the traffic is refused before it reaches a cache."
 
       - alert: CisternConfigReloadFailed
         expr: min by (job, namespace) (cistern_config_last_reload_successful{job=~".+"}) == 0

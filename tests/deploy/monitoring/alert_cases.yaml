@@ -30,6 +30,33 @@ tests:
           - exp_labels: {severity: critical, job: c, cache: x, node: "lost:1"}
             exp_annotations: {summary: "Cistern cannot use node lost:1 of cache x."}
 
+  - name: slots stay unserved, against a failover
+    interval: 1m
+    input_series:
+      - {series: 'cistern_redis_unserved_slots{job="c", pod="a", cache="down"}', values: 0 5461x9}
+      - {series: 'cistern_redis_unserved_slots{job="c", pod="b", cache="down"}', values: 0x10}
+      - {series: 'cistern_redis_unserved_slots{job="c", pod="a", cache="blip"}', values: 0 0 0 5461 0x6}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: CisternSlotsUnserved}
+      - eval_time: 3m30s
+        alertname: CisternSlotsUnserved
+        exp_alerts:
+          - exp_labels: {severity: critical, job: c, cache: down}
+            exp_annotations: {summary: The cluster behind cache down does not serve 5461 of its slots.}
+
+  - name: the sentinels are gone, against ones that restart
+    interval: 1m
+    input_series:
+      - {series: 'cistern_redis_discovery_up{job="c", cache="gone"}', values: 1 0x9}
+      - {series: 'cistern_redis_discovery_up{job="c", cache="back"}', values: 1 0x3 1x5}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CisternDiscoveryFailing}
+      - eval_time: 7m
+        alertname: CisternDiscoveryFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: gone}
+            exp_annotations: {summary: "Cistern cannot learn the topology of cache gone, and would miss a failover."}
+
   - name: steady exhaustion, against one burst and callers who cancel
     interval: 30s
     input_series:
@@ -94,6 +121,24 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: c, cache: bad}
             exp_annotations: {summary: 10% of the operations on cache bad fail.}
+
+  - name: every token is wrong or a tenth asks for a removed cache, against one stray caller
+    interval: 30s
+    input_series:
+      - {series: 'cistern_refused_requests_total{job="locked", reason="UNAUTHENTICATED"}', values: 0+3x20}
+      - {series: 'cistern_refused_requests_total{job="removed", reason="UNKNOWN_CACHE"}', values: 0+10x20}
+      - {series: 'cistern_operations_total{job="removed", cache="x", outcome="ok"}', values: 0+90x20}
+      - {series: 'cistern_refused_requests_total{job="stray", reason="UNAUTHENTICATED"}', values: 0+1x20}
+      - {series: 'cistern_operations_total{job="stray", cache="x", outcome="ok"}', values: 0+99x20}
+      - {series: 'cistern_refused_requests_total{job="idle", reason="UNAUTHENTICATED"}', values: 7x20}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: CisternRequestsRefused
+        exp_alerts:
+          - exp_labels: {severity: critical, job: locked}
+            exp_annotations: {summary: 100% of the traffic is refused before it reaches a cache.}
+          - exp_labels: {severity: critical, job: removed}
+            exp_annotations: {summary: 10% of the traffic is refused before it reaches a cache.}
 
   - name: a bad file stays, and is then mended
     interval: 1m

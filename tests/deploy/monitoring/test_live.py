@@ -13,6 +13,7 @@ from support.processes import (
     attempt,
     free_ports,
     http_get,
+    run,
     start_redis,
     temp_dir,
 )
@@ -34,6 +35,8 @@ caches:
   churning:
     url: 127.0.0.1:{redis}
     pool: {{max_idle_per_key: 0}}
+  sharded:
+    cluster: {{nodes: ["127.0.0.1:{cluster}"]}}
 """
 
 
@@ -42,12 +45,13 @@ class Scenario:
 
     def __init__(self, stack: ExitStack):
         self._stack = stack
-        names = ("grpc", "admin", "metrics", "redis")
+        names = ("grpc", "admin", "metrics", "redis", "cluster", "cluster_bus")
         self.ports = dict(zip(names, free_ports(len(names)), strict=True))
         self._address = f"--address=127.0.0.1:{self.ports['grpc']}"
         self._config = temp_dir(stack) / "cistern.yaml"
         self._config.write_text(CONFIG.format(**self.ports))
         self._redis = start_redis(stack, "--port", self.ports["redis"], "--maxmemory", "64mb")
+        self._cluster = self._start_cluster()
         self._cistern = Server(stack, PROGRAMS / "cistern", "--config", self._config)
         self._cistern.wait_until("Cistern", lambda: "cistern ready" in self._cistern.log())
         self.prometheus = Prometheus(stack, self.ports["metrics"])
@@ -67,6 +71,10 @@ class Scenario:
         self._cistern.wait_until("exhaustion", self._exhaust)
         self._await_alerts("CisternPoolExhausted", "CisternConnectionChurn")
 
+        self._cistern.wait_until("refusals", self._ask_for_a_missing_cache)
+        self._cluster.process.kill()
+        self._await_alerts("CisternSlotsUnserved", "CisternDiscoveryFailing")
+
         self._redis.process.kill()
         self._await_alerts(
             "CisternRedisDown", "CisternHighErrorRate", "CisternNearCacheNotTracking"
@@ -75,6 +83,25 @@ class Scenario:
 
         self._cistern.process.kill()
         self._await_alerts("CisternDown")
+
+    def _start_cluster(self) -> Server:
+        port = self.ports["cluster"]
+        node = start_redis(
+            self._stack,
+            *("--port", port, "--cluster-port", self.ports["cluster_bus"]),
+            *("--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"),
+        )
+        cluster = ("redis-cli", "-p", port, "CLUSTER")
+        run(*cluster, "ADDSLOTSRANGE", 0, 16383)
+        node.wait_until("the cluster", lambda: "cluster_state:ok" in run(*cluster, "INFO"))
+        return node
+
+    def _ask_for_a_missing_cache(self) -> bool:
+        """Sends a burst of such calls. True once they have raised their alert."""
+        flags = ("--cache=missing", "--no-preload", "--count=1000")
+        attempt(PROGRAMS / "cistern-bench", self._address, *flags)
+        self.raised |= self.prometheus.active_alerts()
+        return "CisternRequestsRefused" in self.raised
 
     def _leak(self) -> None:
         shell = Server(self._stack, PROGRAMS / "cisternctl", self._address, "shell")
@@ -144,8 +171,8 @@ class LiveTest(unittest.TestCase):
             "job": {"cistern"},
             "namespace": {None},
             "pod": {f"127.0.0.1:{ports['metrics']}"},
-            "cache": {"default", "churning"},
-            "node": {f"127.0.0.1:{ports['redis']}"},
+            "cache": {"default", "churning", "sharded"},
+            "node": {f"127.0.0.1:{ports[name]}" for name in ("redis", "cluster")},
         }
         self.assertEqual(offered, expected)
 
@@ -161,7 +188,9 @@ class LiveTest(unittest.TestCase):
         self.assertGreaterEqual(len(targets), len(panels))
         for title, target in targets:
             legend = set(re.findall(r"\{\{(\w+)\}\}", target.get("legendFormat", "")))
-            for variables in (self.everything, one_of_each):
+            of_cluster = re.search("unserved_slots|discovery_up", target["expr"])
+            narrow = one_of_each | ({"cache": "sharded"} if of_cluster else {})
+            for variables in (self.everything, narrow):
                 with self.subTest(panel=title, query=target["refId"], cache=variables["cache"]):
                     found = self.history(target["expr"], variables)
                     self.assertTrue(found, target["expr"])

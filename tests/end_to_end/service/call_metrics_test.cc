@@ -91,6 +91,27 @@ TEST_F(CallMetricsTest, AnOutageShows) {
   EXPECT_EQ(metrics.Sum("cistern_operations_total", {{"outcome", "REDIS_UNREACHABLE"}}), 1);
 }
 
+TEST_F(CallMetricsTest, RequestsThatReachNoCacheAreCounted) {
+  const TempDir files;
+  const CisternProcess guarded(
+      OneCache(redis_.url(), "",
+               "clients: {c: {caches: {}, token_file: " + files.Write("token", "secret") + "}}"));
+  const auto refused = [](const CisternProcess& cistern, const char* reason) {
+    return cistern.Metrics().Sum("cistern_refused_requests_total", {{"reason", reason}});
+  };
+  EXPECT_EQ(refused(guarded, "UNAUTHENTICATED"), 0);
+  ASSERT_THAT(guarded.Get("a"), FailsWith("UNAUTHENTICATED"));
+  EXPECT_EQ(refused(guarded, "UNAUTHENTICATED"), 1);
+
+  ASSERT_THAT(cistern_.Get("a"), Misses());
+  ASSERT_THAT(cistern_.Get("a", "gone"), FailsWith("UNKNOWN_CACHE"));
+  EXPECT_EQ(refused(cistern_, "UNKNOWN_CACHE"), 1);
+  // The stream goes on, so no gRPC status would show this one.
+  auto stream = cistern_.Open(&CacheRpc::BatchStream);
+  EXPECT_THAT(stream.Ask("cache: 'gone' operations {get {key: 'a'}}"), Succeeds());
+  EXPECT_EQ(refused(cistern_, "UNKNOWN_CACHE"), 2);
+}
+
 TEST_F(CallMetricsTest, NoLabelHoldsACallersText) {
   ASSERT_THAT(cistern_.Set("callers-key", "callers-value"), Succeeds());
   ASSERT_THAT(cistern_.Get("a", "callers-cache"), FailsWith("UNKNOWN_CACHE"));
