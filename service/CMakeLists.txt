@@ -16,6 +16,7 @@ target_compile_features(cistern_health_messages PUBLIC cxx_std_20)
 target_include_directories(cistern_health_messages SYSTEM PUBLIC
                            ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(cistern_health_messages PUBLIC protobuf::libprotobuf)
+set_target_properties(cistern_health_messages PROPERTIES UNITY_BUILD OFF)
 
 cistern_folder_sources(sources)
 list(FILTER sources EXCLUDE REGEX "/service/(config|logging|rpc)/")

@@ -65,7 +65,7 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
           if (!runtime_.closed()) Warn(*key.endpoint, made.status());
           return done(made.status());
         }
-        const Object connection = *made;
+        const Object& connection = *made;
         done(connection);
         // An idle connection that Redis closes leaves the pool at once.
         connection->TellFactoryOnClose([this, key, id](const absl::Status& cause) {

@@ -39,12 +39,12 @@ struct Listeners {
 bool Listen(const char* key, const redis::Address& address,
             std::unique_ptr<metrics::Listener>& listener) {
   auto opened = metrics::Listener::Open(address);
-  if (opened.ok()) {
-    listener = *std::move(opened);
-  } else {
+  if (!opened.ok()) {
     spdlog::critical("{}: {}", key, MessageOf(opened.status()));
+    return false;
   }
-  return opened.ok();
+  listener = *std::move(opened);
+  return true;
 }
 
 std::size_t TransportBytes(const Config& config) { return config.limits.max_pending_bytes / 2; }

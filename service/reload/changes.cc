@@ -1,5 +1,7 @@
 #include "service/reload/changes.h"
 
+#include <spdlog/fmt/fmt.h>
+
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -37,7 +39,7 @@ class ChangeList {
 
   void Compare(const std::string& key, const pool::Options& before, const pool::Options& after) {
     for (const std::string& option : DifferingKeys(before, after)) {
-      lines_.push_back(key + "." + option + " changed");
+      lines_.push_back(fmt::format("{}.{} changed", key, option));
     }
   }
 

@@ -37,7 +37,7 @@ CallStatus BorrowAndPing(const Client& client, const std::string& cache_field) {
 CallStatus ClaimAndFill(const Client& client, const std::string& cache_field) {
   // A key of each cache's own, as a failed Fill leaves its claim standing.
   const std::string fields = cache_field + "key: \"" + cache_field + "\"";
-  const auto claimed = client.Call(&CacheRpc::GetOrClaim, fields);
+  auto claimed = client.Call(&CacheRpc::GetOrClaim, fields);
   if (!claimed.ok()) return claimed;
   v1::FillRequest fill = Proto<v1::FillRequest>(fields + " value: '1'").message;
   fill.set_claim(claimed->claim());

@@ -139,6 +139,7 @@ TEST_P(NetworkFaultTest, AStreamKeepsItsOrderAmongOthers) {
     for (int i = 1; i <= kMessages; ++i) {
       ASSERT_THAT(stream.Read(), Replies("results {increment {value: " + std::to_string(i) + "}}"));
     }
+    writer.wait();
   });
 }
 
