@@ -37,6 +37,8 @@ caches:
     pool: {{max_idle_per_key: 0}}
   sharded:
     cluster: {{nodes: ["127.0.0.1:{cluster}"]}}
+  removed:
+    url: 127.0.0.1:{redis}
 """
 
 
@@ -63,6 +65,8 @@ class Scenario:
         self.alerts_while_healthy = self.prometheus.active_alerts()
         self.raised: set[str] = set()
 
+        self._remove_a_cache_in_use()
+        self._await_alerts("CisternRequestsRefused")
         self._load("--cache=churning", "--concurrency=1", "--rate=200", "--no-preload")
         self._config.write_text("caches: [")
         self._await_alerts("CisternConfigReloadFailed")
@@ -71,7 +75,6 @@ class Scenario:
         self._cistern.wait_until("exhaustion", self._exhaust)
         self._await_alerts("CisternPoolExhausted", "CisternConnectionChurn")
 
-        self._cistern.wait_until("refusals", self._ask_for_a_missing_cache)
         self._cluster.process.kill()
         self._await_alerts("CisternSlotsUnserved", "CisternDiscoveryFailing")
 
@@ -96,12 +99,10 @@ class Scenario:
         node.wait_until("the cluster", lambda: "cluster_state:ok" in run(*cluster, "INFO"))
         return node
 
-    def _ask_for_a_missing_cache(self) -> bool:
-        """Sends a burst of such calls. True once they have raised their alert."""
-        flags = ("--cache=missing", "--no-preload", "--count=1000")
-        attempt(PROGRAMS / "cistern-bench", self._address, *flags)
-        self.raised |= self.prometheus.active_alerts()
-        return "CisternRequestsRefused" in self.raised
+    def _remove_a_cache_in_use(self) -> None:
+        self._load("--cache=removed", "--concurrency=1", "--rate=100", "--no-preload")
+        self._await_series('cistern_operations_total{cache="removed"} > 1')
+        self._config.write_text(self._config.read_text().partition("  removed:")[0])
 
     def _leak(self) -> None:
         shell = Server(self._stack, PROGRAMS / "cisternctl", self._address, "shell")
@@ -171,7 +172,7 @@ class LiveTest(unittest.TestCase):
             "job": {"cistern"},
             "namespace": {None},
             "pod": {f"127.0.0.1:{ports['metrics']}"},
-            "cache": {"default", "churning", "sharded"},
+            "cache": {"default", "churning", "sharded", "removed"},
             "node": {f"127.0.0.1:{ports[name]}" for name in ("redis", "cluster")},
         }
         self.assertEqual(offered, expected)
