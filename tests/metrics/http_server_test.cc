@@ -78,6 +78,7 @@ TEST_F(HttpServerTest, ASlowScrapeHoldsUpNoProbe) {
   EXPECT_EQ(HttpGet(address_, "/livez").status, 200);
   stalled_ = false;
   stalled_.notify_all();
+  scrapes.wait();
 }
 
 TEST_F(HttpServerTest, APortInUseIsAnError) {
