@@ -70,6 +70,7 @@ void Loan::Open(std::shared_ptr<Step> step) {
   const std::string& routing_key = step->request.routing_key();
   const redis::Args keys =
       step->batch.commands.empty() ? redis::Args() : step->batch.KeysOf(step->batch.commands[0]);
+  has_routing_key_ = !routing_key.empty();
   slot_ = redis::SlotOf(routing_key.empty() && !keys.empty() ? keys.front() : routing_key);
 
   grant_->cache->client().router()->Await([self = shared_from_this(), step](const auto& topology) {
@@ -141,13 +142,17 @@ absl::Status Loan::Conclude(Step& step) {
     return absl::OkStatus();
   }
   if (redirect->slot != slot_) {
-    return fail(MakeError(Reason::kInvalidRequest,
-                          "args: the key lives on another node than routing_key does; give them "
-                          "one hash tag"));
+    return fail(
+        MakeError(Reason::kInvalidRequest,
+                  has_routing_key_
+                      ? "args: the key lives on another node than routing_key does; give them "
+                        "one hash tag"
+                      : "args: the key lives on another node than this stream's; set routing_key "
+                        "in the first message, and give the stream's keys one hash tag"));
   }
   grant_->cache->client().router()->Refresh();
   return fail(
-      MakeError(Reason::kLeaseRevoked, "the slot of routing_key is moving to another node"));
+      MakeError(Reason::kLeaseRevoked, "the slot of the stream's key is moving to another node"));
 }
 
 }  // namespace cistern::cache

@@ -36,7 +36,8 @@ class Loan : public std::enable_shared_from_this<Loan> {
   const GrantPtr grant_;
   Done on_lost_;
   std::shared_ptr<redis::Session> session_;
-  redis::Slot slot_ = 0;  // Of the routing key.
+  redis::Slot slot_ = 0;  // Of the routing key, or else of the first command's key.
+  bool has_routing_key_ = false;
   bool in_transaction_ = false;
   NearWrites writes_;  // Of the command in flight, and of those queued for EXEC.
 };
