@@ -32,7 +32,11 @@ void Scanner::Start(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
   grant_->cache->client().router()->Await([self = shared_from_this(), call = std::move(call), &page,
                                            done = std::move(done)](const auto& topology) mutable {
     if (topology->shards.empty()) return done(topology->error);
-    for (const auto& shard : topology->shards) self->primaries_.push_back(shard.primary);
+    for (const auto& shard : topology->shards) self->shards_.push_back({shard.primary});
+    for (std::size_t slot = 0; slot < topology->shard_of_slot.size(); ++slot) {
+      const std::size_t owner = topology->shard_of_slot[slot];
+      if (owner < self->shards_.size()) self->shards_[owner].slot = static_cast<redis::Slot>(slot);
+    }
     self->started_ = true;
     self->Fetch(std::move(call), page, std::move(done));
   });
@@ -40,6 +44,7 @@ void Scanner::Start(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
 
 void Scanner::Fetch(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
   if (finished()) return done(absl::OkStatus());
+  FollowFailover();
   // Redis does this much work before it serves anyone else.
   const std::string count =
       std::to_string(std::min(request_.count() == 0 ? kDefaultScanCount : request_.count(),
@@ -51,14 +56,29 @@ void Scanner::Fetch(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
   auto batch = std::make_shared<redis::CommandBatch>(std::move(call));
   allowance_ = static_cast<std::int64_t>(grant_->limits.max_message_size);
   batch->allowance = &allowance_;
-  batch->node = primaries_.back();
+  batch->node = shards_.back().primary;
   batch->Add(redis::Nature::kRead, redis::Args(), args);
-  grant_->cache->Send(batch,
-                      [self = shared_from_this(), batch, &page, done = std::move(done)]() mutable {
-                        const absl::Status status = self->Take(batch->commands.front(), page);
-                        if (!status.ok() || !page.keys().empty()) return done(status);
-                        self->Fetch(batch->call, page, std::move(done));
-                      });
+  grant_->cache->Send(
+      batch, [self = shared_from_this(), batch, &page, done = std::move(done)]() mutable {
+        const absl::Status status = self->Take(batch->commands.front(), page);
+        const bool go_on = status.ok() ? page.keys().empty() : self->FollowFailover();
+        if (!go_on) return done(status);
+        self->Fetch(batch->call, page, std::move(done));
+      });
+}
+
+bool Scanner::FollowFailover() {
+  Shard& shard = shards_.back();
+  const auto topology = grant_->cache->client().router()->Current();
+  const redis::Topology::Shard* owner = topology->ShardOf(shard.slot);
+  // If only the slot has moved, the node is still a primary.
+  if (owner == nullptr ||
+      std::ranges::count(topology->shards, shard.primary, &redis::Topology::Shard::primary) > 0) {
+    return false;
+  }
+  shard.primary = owner->primary;
+  cursor_ = "0";  // A cursor means nothing to another server.
+  return true;
 }
 
 absl::Status Scanner::Take(redis::Command& command, v1::ScanResponse& page) {
@@ -66,7 +86,7 @@ absl::Status Scanner::Take(redis::Command& command, v1::ScanResponse& page) {
   std::vector<redis::Reply>& parts = command.reply.items;
   if (parts.size() != 2 || !parts[0].is_bulk()) return UnexpectedReply(*grant_);
   cursor_ = std::move(parts[0].text);
-  if (cursor_ == "0") primaries_.pop_back();
+  if (cursor_ == "0") shards_.pop_back();
   for (redis::Reply& key : parts[1].items) {
     if (!IsClaimKey(key.text)) page.add_keys(std::move(key.text));
   }
