@@ -95,6 +95,7 @@ void Node::Sever() {
 
 void Node::Close() {
   if (closed_.exchange(true)) return;
+  health_->Stop();
   runtime_.pool().Revoke(key(Lane::kListener));
   for (const Lane lane : kLanes) runtime_.pool().RemoveKey(key(lane));
 }

@@ -7,6 +7,7 @@
 
 #include "redis/io/exchange.h"
 #include "redis/pooling/endpoint.h"
+#include "redis/pooling/node_health.h"
 #include "redis/runtime.h"
 
 namespace cistern::redis {
@@ -34,9 +35,10 @@ class Node : public std::enable_shared_from_this<Node> {
   // Takes the node out of the pool. Commands in flight finish.
   void Close();
 
-  // Keeps reads that have another choice away for a while.
+  // Keeps reads that have another choice away for a while, even if the node answers a probe.
   void Avoid();
-  bool avoided(TimePoint now) const { return now < avoided_until_.load(); }
+  bool avoided(TimePoint now) const { return now < avoided_until_.load() || !health_->sound(); }
+  NodeHealth& health() const { return *health_; }
 
   Runtime& runtime() const { return runtime_; }
   Endpoint& endpoint() const { return *endpoint_; }
@@ -52,6 +54,7 @@ class Node : public std::enable_shared_from_this<Node> {
 
   Runtime& runtime_;
   const std::shared_ptr<Endpoint> endpoint_;
+  const std::shared_ptr<NodeHealth> health_ = std::make_shared<NodeHealth>(runtime_, endpoint_);
   std::vector<std::shared_ptr<Pipeline>> pipelines_;  // One for each loop, then the spares.
   std::atomic<std::size_t> usable_pipelines_ = 1;
   std::atomic<TimePoint> avoided_until_{};

@@ -57,7 +57,12 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   struct Route {
     Node* node = nullptr;  // Kept alive by topology_ or held_.
     Slot slot = 0;
-    bool chosen = false;  // `node` comes from a redirect, or is one of every primary.
+    bool chosen = false;    // `node` comes from a redirect, or is one of every primary.
+    bool withheld = false;  // It failed for what was known of `node`, and so tells nothing new.
+  };
+  struct Part {
+    Node* node;
+    Exchange::Indices indices;
   };
 
   std::vector<Command>& commands() { return batch_->commands; }
@@ -136,19 +141,24 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
       tries_ = 0;
       if (!attempt_.empty()) return Send();
     }
-    for (std::size_t i = 0; i < copy_of_.size(); ++i) {
-      commands()[copy_of_[i]].status.Update(commands()[own_count_ + i].status);
-    }
-    commands().resize(own_count_);
+    if (!copy_of_.empty()) MergeCopies();
     batch_->call->NoteRedisTime(start_);
     std::exchange(done_, nullptr)();
   }
 
+  void MergeCopies() {
+    for (std::size_t i = 0; i < copy_of_.size();) {
+      const std::uint32_t original = copy_of_[i];
+      std::vector<const Command*> copies = {&commands()[original]};
+      for (; i < copy_of_.size() && copy_of_[i] == original; ++i) {
+        copies.push_back(&commands()[own_count_ + i]);
+      }
+      commands()[original].status = OutcomeOfCopies(copies);
+    }
+    commands().resize(own_count_);
+  }
+
   void Send() {
-    struct Part {
-      Node* node;
-      Exchange::Indices indices;
-    };
     absl::InlinedVector<Part, 4> parts;
     for (const std::uint32_t index : attempt_) {
       Node* node = routes_[index].node = NodeFor(routes_[index]);
@@ -161,6 +171,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
         part->indices.reserve(attempt_.size());
       }
       part->indices.push_back(index);
+    }
+    for (auto* part = parts.begin(); part != parts.end();) {
+      part = !part->node->health().sound() && FailIfSilent(*part) ? parts.erase(part) : part + 1;
     }
 
     // A long run of waves that fail inline must not grow the stack.
@@ -180,13 +193,30 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     if (node != nullptr && stalled_.empty()) return true;
     const auto stalled = std::ranges::find(stalled_, node, &Stalled::node);
     if (node != nullptr && stalled == stalled_.end()) return true;
-    Command& command = commands()[index];
-    command.progress = Command::Progress::kNoConnection;
-    command.status = node != nullptr
-                         ? stalled->cause
-                         : MakeError(Reason::kRedisNotReady,
-                                     fmt::format("no node serves slot {}", routes_[index].slot));
+    Withhold(index, node != nullptr
+                        ? stalled->cause
+                        : MakeError(Reason::kRedisNotReady,
+                                    fmt::format("no node serves slot {}", routes_[index].slot)));
     return false;
+  }
+
+  // A silent shard must not hold up the others' operations. A batch for that shard alone may still
+  // be part of a larger call or stream, so it too fails, but only once a probe has timed out.
+  bool FailIfSilent(const Part& part) {
+    if (topology_->shards.size() < 2) return false;
+    const NodeHealth::Silence silence = part.node->health().silence();
+    const auto goes_elsewhere = [&](const Route& route) { return NodeFor(route) != part.node; };
+    if (silence.cause.ok()) return false;
+    if (!silence.confirmed && std::ranges::none_of(routes_, goes_elsewhere)) return false;
+    const absl::Status cause = Annotate(silence.cause, "not sent, since the node is silent");
+    for (const std::uint32_t index : part.indices) Withhold(index, cause);
+    return true;
+  }
+
+  void Withhold(std::uint32_t index, const absl::Status& cause) {
+    commands()[index].progress = Command::Progress::kNoConnection;
+    commands()[index].status = cause;
+    routes_[index].withheld = true;
   }
 
   void Review() {
@@ -218,7 +248,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
       const std::string where = route.node != nullptr ? Describe(route.node->endpoint())
                                                       : "cache " + router_->profile().cache;
       Verdict verdict =
-          Judge(command, router_->is_cluster() ? std::optional(route.slot) : std::nullopt);
+          Judge(command, router_->is_cluster() ? std::optional(route.slot) : std::nullopt,
+                batch_->block.has_value());
       const Wait wait = Reroute(command, route, verdict);
       const bool retry = wait != Wait::kGiveUp && (patient || (prompt && wait == Wait::kNone));
       if (retry && !later.MustFollow(command)) {
@@ -279,6 +310,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     const bool over = batch_->call->IsOver(Now());
     if (verdict.doubts_topology && !over) router_->Refresh();
     if (verdict.node_is_read_only) node->Reconnect();
+    if (!std::exchange(route.withheld, false)) NoteBlame(*node, command, verdict.blame);
     if (command.progress == Command::Progress::kSent &&
         ReasonOf(command.status) == Reason::kTimeout) {
       NoteStalled(node, command.status);
@@ -290,7 +322,6 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     route.chosen = false;
     if (verdict.retry == Verdict::Retry::kRedirected)
       return Follow(command, route, *verdict.redirect);
-    if (may_use_replicas_ && node != nullptr) node->Avoid();
     if (NodeFor(route) != node) return Wait::kNone;
     if (verdict.retry == Verdict::Retry::kLater) {
       return command.progress == Command::Progress::kAnswered ? Wait::kPause : Wait::kNone;
@@ -298,6 +329,16 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     if (node == nullptr) return Wait::kPause;
     NoteStalled(node, command.status);
     return Wait::kGiveUp;
+  }
+
+  // Only where the node's health steers anything: among replicas, or among shards.
+  void NoteBlame(Node& node, const Command& command, Verdict::Blame blame) {
+    const bool answered = command.progress == Command::Progress::kAnswered;
+    if (!may_use_replicas_ && (answered || topology_->shards.size() < 2)) return;
+    if (blame == Verdict::Blame::kPerhapsNode) node.health().Doubt();
+    if (blame != Verdict::Blame::kNode) return;
+    node.health().Report(command.status);
+    if (may_use_replicas_) node.Avoid();
   }
 
   Wait Follow(Command& command, Route& route, Redirect redirect) {

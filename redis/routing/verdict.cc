@@ -11,7 +11,16 @@ namespace {
 
 using Retry = Verdict::Retry;
 
-Verdict JudgeUnanswered(const Command& command) {
+Verdict::Blame BlameForUnanswered(const Command& command, Reason reason) {
+  if (reason == Reason::kLeaseRevoked) return Verdict::Blame::kNone;
+  if (reason != Reason::kTimeout || command.progress == Command::Progress::kSent) {
+    return Verdict::Blame::kNode;
+  }
+  return command.progress == Command::Progress::kNoConnection ? Verdict::Blame::kPerhapsNode
+                                                              : Verdict::Blame::kNone;
+}
+
+Verdict JudgeUnanswered(const Command& command, bool blocks) {
   const Reason reason = ReasonOf(command.status);
   const bool sent = command.progress == Command::Progress::kSent;
   Verdict verdict{.failure = FailureOfUnanswered(command)};
@@ -20,10 +29,13 @@ Verdict JudgeUnanswered(const Command& command) {
     return verdict;
   }
   verdict.doubts_topology = true;
+  verdict.blame = BlameForUnanswered(command, reason);
   if (sent && command.nature != Nature::kRead) return verdict;
   if (reason == Reason::kLeaseRevoked) {
     verdict.failure = MakeError(Reason::kRedisUnreachable, MessageOf(command.status));
   }
+  // Its time would start again, and XREAD from `$` would skip what was added meanwhile.
+  if (sent && blocks) return verdict;
   const bool stalled =
       command.progress == Command::Progress::kNoConnection || (sent && reason == Reason::kTimeout);
   verdict.retry = stalled ? Retry::kElsewhere : Retry::kLater;
@@ -54,8 +66,8 @@ Verdict JudgeRedirect(const Command& command, std::optional<Slot> slot) {
 
 }  // namespace
 
-Verdict Judge(const Command& command, std::optional<Slot> slot) {
-  if (command.progress != Command::Progress::kAnswered) return JudgeUnanswered(command);
+Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
+  if (command.progress != Command::Progress::kAnswered) return JudgeUnanswered(command, blocks);
   if (!command.status.ok()) return {.failure = command.status};
 
   const std::string_view error = command.reply.text;
@@ -69,10 +81,29 @@ Verdict Judge(const Command& command, std::optional<Slot> slot) {
     return verdict;
   }
   verdict.failure = FromServerError(error);
-  if (ReasonOf(verdict.failure) == Reason::kRedisNotReady) verdict.retry = Retry::kLater;
+  if (ReasonOf(verdict.failure) == Reason::kRedisNotReady) {
+    verdict.retry = Retry::kLater;
+    verdict.blame = Verdict::Blame::kNode;
+  }
   if (ReasonOf(verdict.failure) != Reason::kRedisError)
     verdict.failure = WithAdvice(verdict.failure);
   return verdict;
+}
+
+absl::Status OutcomeOfCopies(std::span<const Command* const> copies) {
+  absl::Status failure;
+  bool may_have_run = false;
+  for (const Command* copy : copies) {
+    failure.Update(copy->status);
+    may_have_run |= copy->progress == Command::Progress::kSent ||
+                    (copy->progress == Command::Progress::kAnswered && !copy->reply.is_error());
+  }
+  if (failure.ok() || !may_have_run) return failure;
+  // The other reasons would say that nothing was changed.
+  return MakeError(
+      Reason::kOutcomeUnknown,
+      fmt::format("the command may have run on only some of the primaries: {}", MessageOf(failure)),
+      RedisWordOf(failure));
 }
 
 }  // namespace cistern::redis

@@ -2,6 +2,7 @@
 #define CISTERN_REDIS_ROUTING_VERDICT_H_
 
 #include <optional>
+#include <span>
 
 #include "absl/status/status.h"
 #include "redis/protocol/command_batch.h"
@@ -19,9 +20,16 @@ struct Verdict {
     kRedirected,
   };
 
+  enum class Blame {
+    kNone,
+    kPerhapsNode,  // The call ended while it waited for a connection.
+    kNode,
+  };
+
   absl::Status failure;  // For the caller, if there is no further try.
   Retry retry = Retry::kNever;
   std::optional<Redirect> redirect;
+  Blame blame = Blame::kNone;
   bool doubts_topology = false;
   bool node_is_read_only = false;
 };
@@ -30,9 +38,13 @@ inline bool Succeeded(const Command& command) {
   return command.status.ok() && !command.reply.is_error();
 }
 
-// The retry rules. `slot` is the command's, and is empty outside a cluster.
+// The retry rules. `slot` is the command's, and is empty outside a cluster. `blocks` says that
+// it is a blocking command.
 // REQUIRES: !Succeeded(command).
-Verdict Judge(const Command& command, std::optional<Slot> slot);
+Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks = false);
+
+// The outcome of a command that went to every primary, from those of its `copies`, itself included.
+absl::Status OutcomeOfCopies(std::span<const Command* const> copies);
 
 }  // namespace cistern::redis
 

@@ -76,6 +76,39 @@ TEST_F(ClusterCallsTest, BorrowsFromTheOwnerOfTheRoutingKey) {
       FailsWith("INVALID_REQUEST", AllOf(HasSubstr("routing_key"), Not(HasSubstr("MOVED")))));
 }
 
+TEST_F(ClusterCallsTest, AsksForARoutingKeyIfTheFirstCommandHasNoKey) {
+  auto stream = cistern_.Open(&CacheRpc::Borrow);
+  ASSERT_THAT(stream.Ask("args: 'MULTI'"), Succeeds());
+  EXPECT_THAT(stream.Ask(StrCat("args: ['SET', '", c_, "', '1']")),
+              FailsWith("INVALID_REQUEST", HasSubstr("set routing_key")));
+}
+
+TEST_F(ClusterCallsTest, DoesNotSayThatNothingRanIfSomePrimariesRanIt) {
+  const std::vector<std::string> load = {
+      "FUNCTION", "LOAD", "#!lua name=l\nredis.register_function('f', function() return 1 end)"};
+  EXPECT_THAT(cistern_.Execute({"FUNCTION", "LOAD", "nonsense"}), FailsWith("REDIS_ERROR"));
+  const auto kill = [&](int index, const std::string& key) {
+    cluster_.node(index).Kill();
+    return WaitUntil([&] { return cistern_.Get(key).reason == "REDIS_UNREACHABLE"; });
+  };
+  ASSERT_TRUE(kill(2, c_));
+  EXPECT_THAT(cistern_.Execute(load),
+              FailsWith("OUTCOME_UNKNOWN", HasSubstr(cluster_.node(2).address())));
+  EXPECT_EQ(cluster_.node(0).Command("FCALL", "f", 0), 1);
+  ASSERT_TRUE(kill(0, a_));
+  EXPECT_THAT(cistern_.Execute({"SCRIPT", "FLUSH"}), FailsWith("OUTCOME_UNKNOWN"));
+  ASSERT_TRUE(kill(1, b_));
+  EXPECT_THAT(cistern_.Execute(load), FailsWith("REDIS_UNREACHABLE"));
+}
+
+TEST_F(ClusterCallsTest, DoesNotSendABlockedReadAgain) {
+  auto read =
+      InBackground([&] { return cistern_.Execute({"XREAD", "BLOCK", "0", "STREAMS", b_, "$"}); });
+  ASSERT_TRUE(WaitUntil([&] { return cluster_.node(1).Info("blocked_clients") == "1"; }));
+  cluster_.node(1).Command("CLIENT", "KILL", "TYPE", "normal");
+  EXPECT_THAT(read.get(), FailsWith("REDIS_UNREACHABLE", HasSubstr(cluster_.node(1).address())));
+}
+
 TEST_F(ClusterCallsTest, LoadsAScriptOnEveryPrimary) {
   const auto loaded = cistern_.Execute({"SCRIPT", "LOAD", "return KEYS[1]"});
   for (const std::string& key : {a_, b_, c_}) {
@@ -126,6 +159,37 @@ TEST_F(ClusterCallsTest, ServesTheOtherShardsWhileOneIsFrozen) {
   EXPECT_EQ(batch.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
   cluster_.node(0).Thaw();
   EXPECT_EQ(batch.get()->failed_count(), 0);
+}
+
+// A connect to the frozen node would outlast the test, so no batch can have waited for one.
+TEST_F(ClusterCallsTest, DoesNotHoldABatchForAShardThatHasTimedOut) {
+  const CisternProcess cistern(CacheOn(cluster_, "connect_timeout: 5m\ncommand_timeout: 2s"));
+  for (const std::string& key : {b_, c_}) ASSERT_THAT(cistern.Set(key, "1"), Succeeds());
+  cluster_.node(2).Freeze();
+  ASSERT_THAT(cistern.Get(c_), FailsWith("TIMEOUT"));
+
+  const std::string batch = GetOperation(c_) + "operations {delete {key: '" + b_ + "'}}";
+  const auto outcome = cistern.Call(&CacheRpc::Batch, batch);
+  ASSERT_THAT(outcome, Succeeds());
+  EXPECT_THAT(outcome->results(0), IsError("TIMEOUT"));
+  EXPECT_EQ(outcome->failed_count(), 1);
+  EXPECT_EQ(cluster_.node(1).Command("EXISTS", b_), 0);
+
+  cluster_.node(2).Thaw();
+  EXPECT_TRUE(
+      WaitUntil([&] { return cistern.Call(&CacheRpc::Batch, batch)->failed_count() == 0; }));
+}
+
+TEST_F(ClusterCallsTest, SendsNothingToAShardThatAnswersNoConnect) {
+  cluster_.node(2).Freeze();
+  const CisternProcess cistern(CacheOn(cluster_, "connect_timeout: 2s\ncommand_timeout: 5m"));
+  const auto withheld = FailsWith(
+      "REDIS_UNREACHABLE", AllOf(HasSubstr("the node is silent"), HasSubstr("connect_timeout")));
+  ASSERT_THAT(cistern.Get(c_), FailsWith("REDIS_UNREACHABLE"));
+  EXPECT_THAT(cistern.Call(&CacheRpc::GetMany, StrCat("keys: ['", c_, "', '", a_, "']")), withheld);
+  EXPECT_TRUE(WaitUntil([&] { return testing::Value(cistern.Get(c_), withheld); }));
+  cluster_.node(2).Thaw();
+  EXPECT_TRUE(WaitUntil([&] { return cistern.Get(c_).ok(); }));
 }
 
 }  // namespace

@@ -54,6 +54,28 @@ TEST(ReplicaReadsTest, UnderSentinel) {
                                 group.node(1));
 }
 
+// The timeouts are longer than the test, so only calls that are over can show the fault.
+TEST(ReplicaReadsTest, LeaveAFrozenReplicaUntilItAnswersAProbe) {
+  const RedisCluster cluster({.shards = 1, .replicas = true});
+  RedisServer& replica = cluster.node(1);
+  const CisternProcess cistern(
+      CacheOn(cluster, "read_from: prefer_replica\nconnect_timeout: 5m\ncommand_timeout: 5m"));
+  ASSERT_THAT(cistern.Get("a"), Misses());
+  ASSERT_EQ(replica.CommandCount("get"), 1);
+  replica.Freeze();
+  ASSERT_TRUE(WaitUntil([&] {
+    return cistern.Call(&CacheRpc::Get, "key: 'a'", {.deadline = std::chrono::milliseconds(300)})
+        .ok();
+  }));
+  // For longer than a replica is left alone after any failure.
+  EXPECT_FALSE(WaitUntil([&] { return !cistern.Get("a").ok(); }, std::chrono::seconds(3)));
+
+  replica.Thaw();
+  const std::int64_t before = replica.CommandCount("get");
+  EXPECT_TRUE(
+      WaitUntil([&] { return cistern.Get("a").ok() && replica.CommandCount("get") > before + 1; }));
+}
+
 TEST(ReplicaReadsTest, AreOffUnlessAskedFor) {
   const SentinelGroup group;
   const CisternProcess cistern(CacheOn(group));
