@@ -26,8 +26,8 @@ class NodeHealth : public std::enable_shared_from_this<NodeHealth> {
 
   // The node has failed a command.
   void Report(const absl::Status& cause);
-  // A call ended while it waited for a connection, which need not be the node's fault. Counts as a
-  // failure only if a probe can settle it at once.
+  // The node may be failing, as when a call ends while it waits for a connection. Counts as a
+  // failure only if a probe can start at once.
   void Doubt();
   // Ends the probing for good.
   void Stop() { stopped_ = true; }

@@ -16,6 +16,18 @@ constexpr Duration kAfterFailedDiscovery = std::chrono::milliseconds(500);
 constexpr Duration kKeepRedirectTarget = std::chrono::seconds(2);
 constexpr std::size_t kMaxNodes = 2048;
 
+// A sentinel lists a frozen replica again each time it reconnects, and by then its failure has been
+// forgotten with its node.
+void DoubtNewReplicas(const Topology& before, const Topology& after) {
+  std::vector<std::shared_ptr<Node>> known = before.Nodes();
+  std::ranges::sort(known);
+  for (const Topology::Shard& shard : after.shards) {
+    for (const auto& replica : shard.replicas) {
+      if (!std::ranges::binary_search(known, replica)) replica->health().Doubt();
+    }
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<Router> Router::Start(Runtime& runtime, std::shared_ptr<const Profile> profile) {
@@ -109,6 +121,7 @@ void Router::Adopt(const Layout& layout) {
   }
 
   const TopologyPtr previous = Current();
+  if (!previous->shards.empty()) DoubtNewReplicas(*previous, *topology);
   layout_ = layout;
   Publish(topology);
   // After a Sentinel failover the old primary goes on taking writes, which will be lost.

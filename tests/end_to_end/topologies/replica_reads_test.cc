@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "tests/end_to_end/topologies/topology_fixtures.h"
 
 namespace cistern::test {
@@ -52,6 +54,23 @@ TEST(ReplicaReadsTest, UnderSentinel) {
   const SentinelGroup group;
   ExpectReadsToPreferTheReplica(CisternProcess(CacheOn(group, PreferReplica())), group.node(0),
                                 group.node(1));
+}
+
+TEST(ReplicaReadsTest, WaitForANewReplicaToAnswerAProbe) {
+  RedisCluster cluster({.shards = 1});
+  const CisternProcess cistern(
+      CacheOn(cluster, "read_from: prefer_replica\nconnect_timeout: 5m\ncommand_timeout: 5m"));
+  ASSERT_THAT(cistern.Set("a", "1"), Succeeds());
+  cistern.Signal(SIGSTOP);  // So that it never sees the replica well.
+  RedisServer& replica = cluster.AddNode();
+  MustRun(replica, {"CLUSTER", "REPLICATE", cluster.node(0).Command("CLUSTER", "MYID").text});
+  cluster.Settle();
+  replica.Freeze();
+  cistern.Signal(SIGCONT);
+  ASSERT_TRUE(WaitUntil([&] { return PooledNodes(cistern).contains(replica.address()); }));
+  for (int i = 0; i < 20; ++i) ASSERT_THAT(cistern.Get("a"), Finds("1"));
+  replica.Thaw();
+  EXPECT_TRUE(WaitUntil([&] { return cistern.Get("a").ok() && replica.CommandCount("get") > 0; }));
 }
 
 // The timeouts are longer than the test, so only calls that are over can show the fault.
