@@ -183,6 +183,7 @@ TEST(DiagnosisTest, TheAdviceOnADemotedPrimarySuitsTheDeployment) {
 
 TEST(DiagnosisTest, FailedSnapshot) {
   RedisServer redis({.arguments = {"--save", "3600", "1"}});
+  redis.Command("PING");  // Once it answers, it has stopped looking for a snapshot to load.
   // The snapshot cannot be renamed over a folder.
   std::filesystem::create_directories(redis.directory().Path("dump.rdb/taken"));
   redis.Command("BGSAVE");
