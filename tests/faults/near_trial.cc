@@ -93,10 +93,13 @@ void NearTrial::LetRun() const {
 
 void NearTrial::CutConnections() const {
   for (RedisServer* node : servers_.nodes) {
+    MustRun(*node, {"ACL", "SETUSER", "default", "-client|tracking"});
     for (const ClientRow& row : node->Clients()) {
       node->Command("CLIENT", "KILL", "ID", row.at("id"));
     }
   }
+  LetRun();
+  for (RedisServer* node : servers_.nodes) MustRun(*node, {"ACL", "SETUSER", "default", "+@all"});
 }
 
 std::string NearTrial::FindFlaw(const Client& cistern) const {

@@ -30,7 +30,8 @@ class NearTrial {
   void Inflict(const Trial::Faults& faults);
   // Returns once the direct writer has made some more writes.
   void LetRun() const;
-  // Cuts the Cisterns' connections to every node.
+  // Cuts the Cisterns' connections to every node, and keeps tracking off until some writes have
+  // gone unreported.
   void CutConnections() const;
 
  private:
