@@ -57,7 +57,8 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
                              .name = fmt::format("cistern:{}:{}", profile.cache, Name(key.lane)),
                              .connect_timeout = profile.tuning.Get()->connect_timeout,
                              .link = key.endpoint->link,
-                             .for_callers = key.lane != Lane::kListener};
+                             .for_callers = key.lane != Lane::kListener,
+                             .replica = key.endpoint->replica};
   profile.connector->Connect(
       std::move(request), [this, key, id, done = std::move(done)](auto made) mutable {
         if (!made.ok()) {

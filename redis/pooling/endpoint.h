@@ -44,6 +44,7 @@ struct Endpoint {
   std::atomic<std::int64_t> pending_commands = 0;
   // Set when a connection fails or cannot be made, until someone has looked into it.
   std::atomic<bool> suspect = false;
+  std::atomic<bool> replica = false;  // The cluster's slot map lists it as one.
 };
 
 enum class Lane : std::uint8_t { kShared, kExclusive, kListener };

@@ -37,7 +37,7 @@ std::vector<Words> HandshakeCommands(const Connector::Login& login,
   if (request.for_callers) {
     commands.push_back({"MULTI"});
     commands.push_back({"EXEC"});
-    if (login.read_replicas) commands.push_back({"READONLY"});
+    if (login.read_replicas && request.replica) commands.push_back({"READONLY"});
   }
   return commands;
 }

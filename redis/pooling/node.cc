@@ -89,6 +89,12 @@ void Node::Reconnect() {
   runtime_.pool().Revoke(key(Lane::kListener));
 }
 
+void Node::SetReplica(bool replica) {
+  if (endpoint_->replica.exchange(replica) == replica) return;
+  runtime_.pool().Clear(key(Lane::kShared));
+  runtime_.pool().Clear(key(Lane::kExclusive));
+}
+
 void Node::Sever() {
   for (const Lane lane : kLanes) runtime_.pool().Revoke(key(lane));
 }

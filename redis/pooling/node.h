@@ -30,6 +30,8 @@ class Node : public std::enable_shared_from_this<Node> {
   // Replaces the connections as they come free, since the address may lead elsewhere now. Does so
   // only a few times a second, however often it is asked.
   void Reconnect();
+  // Replaces the connections if the role has changed, since only a replica's send READONLY.
+  void SetReplica(bool replica);
   // Closes every connection now, with whatever is in flight on it.
   void Sever();
   // Takes the node out of the pool. Commands in flight finish.

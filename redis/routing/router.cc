@@ -118,6 +118,9 @@ void Router::Adopt(const Layout& layout) {
     shard.primary = FindOrAdd(found.primary);
     if (profile_->deployment.read_from != ReadFrom::kPreferReplica) continue;
     for (const Address& replica : found.replicas) shard.replicas.push_back(FindOrAdd(replica));
+    if (!is_cluster()) continue;
+    shard.primary->SetReplica(false);
+    for (const auto& replica : shard.replicas) replica->SetReplica(true);
   }
 
   const TopologyPtr previous = Current();

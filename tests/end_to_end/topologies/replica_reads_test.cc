@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include "tests/end_to_end/topologies/topology_fixtures.h"
@@ -93,6 +94,24 @@ TEST(ReplicaReadsTest, LeaveAFrozenReplicaUntilItAnswersAProbe) {
   const std::int64_t before = replica.CommandCount("get");
   EXPECT_TRUE(
       WaitUntil([&] { return cistern.Get("a").ok() && replica.CommandCount("get") > before + 1; }));
+}
+
+TEST(ReplicaReadsTest, AreAllowedOnlyOnConnectionsToReplicas) {
+  const RedisCluster cluster({.shards = 1, .replicas = true});
+  const CisternProcess cistern(CacheOn(cluster, PreferReplica()));
+  const auto all_have_flags = [](RedisServer& node, const std::string& flags) {
+    const std::vector<ClientRow> rows = node.Clients("cistern:default:shared");
+    return !rows.empty() && std::ranges::all_of(rows, [&](const ClientRow& row) {
+      return row.at("flags") == flags;
+    });
+  };
+  const auto roles_are = [&](RedisServer& primary, RedisServer& replica) {
+    return cistern.Set("a", "1").ok() && cistern.Get("a").ok() && all_have_flags(primary, "N") &&
+           all_have_flags(replica, "r");
+  };
+  ASSERT_TRUE(WaitUntil([&] { return roles_are(cluster.node(0), cluster.node(1)); }));
+  cluster.FailOver(cluster.node(0));
+  EXPECT_TRUE(WaitUntil([&] { return roles_are(cluster.node(1), cluster.node(0)); }));
 }
 
 TEST(ReplicaReadsTest, AreOffUnlessAskedFor) {
