@@ -23,8 +23,9 @@ template <typename Number>
 std::optional<Number> ParseUrlNumber(std::string_view text, int base = 10) {
   Number number = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
-  if (error != std::errc() || stop != text.data() + text.size() || text.starts_with('-'))
+  if (error != std::errc() || stop != text.data() + text.size() || text.starts_with('-')) {
     return std::nullopt;
+  }
   return number;
 }
 

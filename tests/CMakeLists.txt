@@ -4,13 +4,17 @@ include(GoogleTest)
 # Optimising the tests themselves would double the build's time and find nothing.
 add_compile_options(-O0)
 
+add_library(cistern_test_main STATIC main.cc)
+cistern_configure_target(cistern_test_main)
+target_link_libraries(cistern_test_main PUBLIC GTest::gmock PRIVATE spdlog::spdlog)
+
 # Builds the current folder as one test program, and labels its tests with the folder's name.
 # Further arguments are the libraries that it links.
 function(cistern_add_tests target)
   cistern_folder_sources(sources)
   add_executable(${target} ${sources})
   cistern_configure_target(${target})
-  target_link_libraries(${target} PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${target} PRIVATE ${ARGN} cistern_test_main)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 180 LABELS ${folder})

@@ -255,8 +255,9 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   absl::Status Decode(const Step& step, redis::Reply* transaction) {
     absl::InlinedVector<redis::Reply*, 2> replies;
     for (std::uint32_t i = step.first_reply; i < step.end_reply; ++i) {
-      if (transaction == nullptr && !batch_.commands[i].status.ok())
+      if (transaction == nullptr && !batch_.commands[i].status.ok()) {
         return batch_.commands[i].status;
+      }
       replies.push_back(transaction != nullptr ? &transaction->items[i]
                                                : &batch_.commands[i].reply);
       if (replies.back()->is_error()) return InnerError(*grant_, *replies.back());
@@ -282,8 +283,9 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     }
     v1::BatchResponse& response = *section.response;
     if (!section.failure.ok()) {
-      if (in_stream_)
+      if (in_stream_) {
         FailWhole(section.request->operations_size(), section.failure, limit, response);
+      }
       return;
     }
     for (const Step& step : steps) {
@@ -305,8 +307,9 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     for (const Step& step : steps_) {
       if (step.failure.ok()) {
         ++succeeded[static_cast<std::size_t>(KindOf(*step.operation))];
-        if (step.operation->has_get())
+        if (step.operation->has_get()) {
           lookups.Add(step.operation->get().key(), step.result->get(), step.near_hit);
+        }
       } else {
         grant_->counters->Count(KindOf(*step.operation), step.failure);
       }

@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "cache/calls/results.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/raw.h"
 #include "redis/call/errors.h"
@@ -139,7 +140,8 @@ absl::Status Loan::Conclude(Step& step) {
   const auto redirect = reply.is_error() ? redis::ParseRedirect(reply.text) : std::nullopt;
   if (!redirect || !grant_->settings->deployment.cluster) {
     DecodeRaw(reply, *step.response.mutable_reply());
-    return absl::OkStatus();
+    const bool fits = step.response.ByteSizeLong() <= grant_->limits.max_message_size;
+    return fits ? absl::OkStatus() : ReplyTooLarge(*grant_);
   }
   if (redirect->slot != slot_) {
     return fail(

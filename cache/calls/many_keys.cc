@@ -127,8 +127,9 @@ absl::Status SumDeletions(const redis::CommandBatch& batch, int key_count,
   }
   response.set_deleted_count(static_cast<std::int64_t>(deleted));
   if (failure.ok()) {
-    for (const redis::Command& drop : commands.first(key_count))
+    for (const redis::Command& drop : commands.first(key_count)) {
       failure.Update(OutcomeOfClaimDrop(drop));
+    }
     return failure;
   }
   if (deleted == 0) return failure;

@@ -77,8 +77,9 @@ class Encoder {
       return Invalid(grant_, "set at most one of if_absent, if_present and if_equal");
     }
     if (!set.has_ttl() && !set.keep_ttl() && !set.persist()) {
-      if (const auto fallback = DefaultMilliseconds(*grant_.settings))
+      if (const auto fallback = DefaultMilliseconds(*grant_.settings)) {
         ttl_ = std::to_string(*fallback);
+      }
     }
     absl::InlinedVector<std::string_view, 8> args = {"SET", key_};
     if (set.has_if_equal()) args = {"EVAL", kSetIfEqual, "1", key_, set.if_equal()};

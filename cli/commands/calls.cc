@@ -82,8 +82,9 @@ bool PrintReports(const Arguments& arguments, const std::vector<Report>& reports
   }
   Print(json ? "[" + absl::StrJoin(parts, ",") + "]\n" : absl::StrJoin(parts, "\n"));
   for (const Report& report : reports) {
-    if (report.failure)
+    if (report.failure) {
       Note(fmt::format("== {} failed: {}", report.address, report.failure->what()));
+    }
   }
   return std::ranges::none_of(reports, [](const Report& one) { return one.failure.has_value(); });
 }

@@ -27,8 +27,9 @@ void CollectRpcs(const Sources& sources, Families& families) {
     const auto reason = static_cast<Reason>(i);
     const std::uint64_t count = RefusedRequests(reason);
     // The usual ones start at zero, so that rate() sees their first rise.
-    if (count == 0 && reason != Reason::kUnauthenticated && reason != Reason::kUnknownCache)
+    if (count == 0 && reason != Reason::kUnauthenticated && reason != Reason::kUnknownCache) {
       continue;
+    }
     families.Counter("cistern_refused_requests_total",
                      "Requests refused before their client and cache were known.",
                      {{"reason", std::string(Name(reason))}}, count);

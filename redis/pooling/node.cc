@@ -32,8 +32,9 @@ Node::Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Addre
     pipelines_.push_back(std::make_shared<Pipeline>(runtime, key(Lane::kShared)));
   }
   Retune();
-  for (const Lane lane : kLanes)
+  for (const Lane lane : kLanes) {
     runtime.pool().AddKey(key(lane), TraitsOf(lane, *endpoint_->profile));
+  }
 }
 
 void Node::Retune() {
@@ -80,8 +81,9 @@ void Node::BorrowListener(ConnectionCallback done) {
 void Node::Reconnect() {
   const TimePoint now = Now();
   TimePoint last = reconnected_at_;
-  if (now - last < kBetweenReconnects || !reconnected_at_.compare_exchange_strong(last, now))
+  if (now - last < kBetweenReconnects || !reconnected_at_.compare_exchange_strong(last, now)) {
     return;
+  }
   ReportReadOnly(runtime_.pool(), endpoint_);
   runtime_.pool().Clear(key(Lane::kShared));
   runtime_.pool().Clear(key(Lane::kExclusive));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -70,8 +71,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   // Refusals are routine in a cluster, so commands that must keep their order never fly together.
   void PlanForCluster() {
     absl::InlinedVector<Slot, 128> slots(own_count_);
-    for (std::uint32_t i = 0; i < own_count_; ++i)
+    for (std::uint32_t i = 0; i < own_count_; ++i) {
       routes_[i].slot = slots[i] = SlotFor(commands()[i]);
+    }
     FormWaves(PlanWaves(*batch_, slots));
   }
 
@@ -177,8 +179,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     }
 
     // A long run of waves that fail inline must not grow the stack.
-    if (parts.empty())
+    if (parts.empty()) {
       return router_->runtime().NextLoop().Post([self = shared_from_this()] { self->Review(); });
+    }
     const Router::TopologyPtr keep_nodes = topology_;
     outstanding_ = parts.size();
     for (Part& part : parts) {
@@ -238,13 +241,13 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     Exchange::Indices again;
     bool must_pause = !prompt;
     LaterCommands later(*batch_);
-    for (auto index = attempt_.rbegin(); index != attempt_.rend(); ++index) {
-      Command& command = commands()[*index];
+    for (const std::uint32_t index : std::views::reverse(attempt_)) {
+      Command& command = commands()[index];
       if (Succeeded(command)) {
         later.Add(command);
         continue;
       }
-      Route& route = routes_[*index];
+      Route& route = routes_[index];
       const std::string where = route.node != nullptr ? Describe(route.node->endpoint())
                                                       : "cache " + router_->profile().cache;
       Verdict verdict =
@@ -254,7 +257,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
       const bool retry = wait != Wait::kGiveUp && (patient || (prompt && wait == Wait::kNone));
       if (retry && !later.MustFollow(command)) {
         must_pause |= wait == Wait::kPause;
-        again.push_back(*index);
+        again.push_back(index);
         command.status = absl::OkStatus();
         command.reply = {};
         command.progress = Command::Progress::kUnsent;
@@ -320,8 +323,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
     command.asking = false;
     route.chosen = false;
-    if (verdict.retry == Verdict::Retry::kRedirected)
+    if (verdict.retry == Verdict::Retry::kRedirected) {
       return Follow(command, route, *verdict.redirect);
+    }
     if (NodeFor(route) != node) return Wait::kNone;
     if (verdict.retry == Verdict::Retry::kLater) {
       return command.progress == Command::Progress::kAnswered ? Wait::kPause : Wait::kNone;
@@ -358,8 +362,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   }
 
   void NoteStalled(Node* node, const absl::Status& cause) {
-    if (waves_.empty() || std::ranges::find(stalled_, node, &Stalled::node) != stalled_.end())
+    if (waves_.empty() || std::ranges::find(stalled_, node, &Stalled::node) != stalled_.end()) {
       return;
+    }
     stalled_.push_back({Hold(node->shared_from_this()), cause});
   }
 

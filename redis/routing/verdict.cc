@@ -85,8 +85,9 @@ Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
     verdict.retry = Retry::kLater;
     verdict.blame = Verdict::Blame::kNode;
   }
-  if (ReasonOf(verdict.failure) != Reason::kRedisError)
+  if (ReasonOf(verdict.failure) != Reason::kRedisError) {
     verdict.failure = WithAdvice(verdict.failure);
+  }
   return verdict;
 }
 

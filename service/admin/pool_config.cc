@@ -98,8 +98,9 @@ void UpdatePoolConfig(Admin& admin, const v1::UpdatePoolConfigRequest& request,
       changed.Update(
           Annotate(Change(request.config(), all, cache.tuning.pool), "cache " + cache.name));
     }
-    if (all)
+    if (all) {
       changed.Update(Annotate(Change(request.config(), all, config.pool), "the top-level pool"));
+    }
     return changed;
   });
   if (!status.ok()) return done(status);

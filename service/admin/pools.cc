@@ -105,11 +105,13 @@ v1::Connection DescribeConnection(const redis::ConnectionPool::ObjectInfo& info)
   connection.set_state(kStates[static_cast<std::size_t>(info.state)]);
   connection.set_redis_client_id(info.object->facts.client_id);
   *connection.mutable_create_time() = ToProto(info.create_time);
-  if (info.last_borrow_time)
+  if (info.last_borrow_time) {
     *connection.mutable_last_borrow_time() = ToProto(*info.last_borrow_time);
+  }
   if (info.last_use_time) *connection.mutable_last_use_time() = ToProto(*info.last_use_time);
-  if (info.last_return_time)
+  if (info.last_return_time) {
     *connection.mutable_last_return_time() = ToProto(*info.last_return_time);
+  }
   connection.set_borrowed_count(info.borrowed_count);
   if (info.state != pool::ObjectState::kAllocated) return connection;
 

@@ -53,8 +53,9 @@ void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResp
       std::vector<redis::Diagnosis>(caches->size()),
       [caches = *caches, &request, &response, done = std::move(done)](const auto& all) mutable {
         for (std::size_t i = 0; i < caches.size(); ++i) {
-          for (const redis::DiagnosisStep& step : all[i])
+          for (const redis::DiagnosisStep& step : all[i]) {
             AddStep(caches[i]->name(), step, response);
+          }
           AddTrackingSteps(*caches[i], request.node(), response);
         }
         response.set_ok(std::ranges::all_of(response.steps(), &v1::DiagnosisStep::ok));

@@ -62,8 +62,9 @@ std::vector<std::string> WatchedFiles(const CommandLine& command_line, const Con
   for (const ClientConfig& client : config.clients) files.insert(client.token_file);
   const auto add_files_of = [&files](const auto& server) {
     files.insert(server.credentials.password_file);
-    if (server.tls)
+    if (server.tls) {
       files.insert({server.tls->ca_file, server.tls->cert_file, server.tls->key_file});
+    }
   };
   for (const cache::Settings& cache : config.caches) {
     add_files_of(cache.deployment);

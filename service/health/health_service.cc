@@ -37,8 +37,9 @@ HealthCheckResponse Judge(const Health& health, std::string_view name) {
 
 void CheckHealth(const Health& health, rpc::UnaryCall& call, const rpc::Payload& payload) {
   HealthCheckRequest request;
-  if (const absl::Status parsed = payload.ParseInto(request); !parsed.ok())
+  if (const absl::Status parsed = payload.ParseInto(request); !parsed.ok()) {
     return call.Fail(parsed);
+  }
   const HealthCheckResponse response = Judge(health, request.service());
   if (response.status() != HealthCheckResponse::SERVICE_UNKNOWN) return call.Finish(response);
   call.Fail(MakeError(Reason::kUnknownCache,

@@ -108,8 +108,9 @@ absl::StatusOr<LiveConfig::Report> LiveConfig::TryReload() {
   const auto previous = std::exchange(from_file_, std::make_shared<const Config>(*next));
   KeepPoolOverrides(*previous, *running_, *next);
   report.changes = DescribeChanges(*running_, *next);
-  if (certificates_.public_text() != certificates_before)
+  if (certificates_.public_text() != certificates_before) {
     report.changes.emplace_back("tls changed");
+  }
 
   // A level that an operator has set lasts until the file changes its logging.
   if (next->log_level != running_->log_level || next->log_format != running_->log_format) {

@@ -77,8 +77,9 @@ void Trial::Inflict(const Faults& faults) {
 void Trial::CutConnections() const {
   for (int round = 0; round < 3; ++round) {
     for (RedisServer* node : servers_.nodes) {
-      for (const ClientRow& row : node->Clients())
+      for (const ClientRow& row : node->Clients()) {
         node->Command("CLIENT", "KILL", "ID", row.at("id"));
+      }
     }
     LetRun();
   }

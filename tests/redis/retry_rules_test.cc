@@ -99,8 +99,9 @@ TEST(OrderingTest, WavesKeepExactlyTheOrderThatMatters) {
       ran.Add(batch.commands[later]);
       std::uint32_t earliest = 0;
       for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        if (ran.MustFollow(batch.commands[earlier]))
+        if (ran.MustFollow(batch.commands[earlier])) {
           earliest = std::max(earliest, waves[earlier] + 1);
+        }
       }
       ASSERT_EQ(waves[later], earliest) << "round " << round;
     }

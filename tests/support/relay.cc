@@ -95,8 +95,9 @@ class Link {
           flow.recent.erase(0, flow.recent.size() - std::min(flow.recent.size(), kRecentSize));
           flow.recent += flow.incoming;
           flow.ended = static_cast<bool>(error);
-          if (!silent_)
+          if (!silent_) {
             flow.queue.push_back({flow.incoming, SteadyClock::now() + flow.faults.delay});
+          }
           Forward(flow);
           if (!error) Read(flow);
         });

@@ -42,7 +42,7 @@ struct Batch {
 
 // Runs the waiting batches as one round, sends the responses, and only then starts the next round.
 // So a caller that does not read holds one round's responses, and what was read ahead.
-class BatchStream final : public CacheStream<BatchStream> {
+class BatchStream final : public CacheStream {
  public:
   using CacheStream::CacheStream;
 

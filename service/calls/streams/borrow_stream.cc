@@ -25,7 +25,7 @@ bool ListsCommand(const cache::Grant& grant, const v1::BorrowRequest& request) {
 }
 
 // Reads a request when the answer to the one before has been sent.
-class BorrowStream final : public CacheStream<BorrowStream> {
+class BorrowStream final : public CacheStream {
  public:
   using CacheStream::CacheStream;
 
@@ -44,9 +44,10 @@ class BorrowStream final : public CacheStream<BorrowStream> {
     } else {
       const absl::Status admitted = Admit(*grant_, *context, cache::OperationKind::kBorrow, weight);
       if (!admitted.ok()) return stream().Finish(admitted);
-      loan_ = std::make_shared<cache::Loan>(grant_, [weak = weak_from_this()](absl::Status why) {
-        if (const auto self = weak.lock()) self->EndWhenIdle(why);
-      });
+      loan_ =
+          std::make_shared<cache::Loan>(grant_, [this, weak = weak_from_this()](absl::Status why) {
+            if (const auto alive = weak.lock()) EndWhenIdle(why);
+          });
     }
     if (!MarkRunning()) return;
     loan_->Run(context, step->request, step->response,

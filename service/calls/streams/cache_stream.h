@@ -13,8 +13,7 @@
 namespace cistern::service {
 
 // A stream that works in steps, one at a time, each with a CallContext of its own.
-template <typename Derived>
-class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_this<Derived> {
+class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_this<CacheStream> {
  public:
   CacheStream(std::shared_ptr<rpc::Stream> stream, Backend& backend)
       : StreamHandler(std::move(stream)), backend_(backend), trace_id_(TraceIdOf(this->stream())) {}
@@ -30,7 +29,7 @@ class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_th
   // the step. `context` is cancelled if the caller leaves first.
   Done BeginStep(cache::GrantPtr grant, std::shared_ptr<CallContext> context, Done done) {
     step_ = context;
-    return [this, self = this->shared_from_this(), start = Now(), grant = std::move(grant),
+    return [this, self = shared_from_this(), start = Now(), grant = std::move(grant),
             context = std::move(context), done = std::move(done)](absl::Status outcome) mutable {
       if (backend_.slow_calls.IsSlow(start)) {
         backend_.slow_calls.Write(start, *grant, *context, outcome, trace_id_);

@@ -9,7 +9,7 @@ namespace cistern::service {
 namespace {
 
 // Fetches a page when the one before has been sent.
-class ScanStream final : public CacheStream<ScanStream> {
+class ScanStream final : public CacheStream {
  public:
   using CacheStream::CacheStream;
 

@@ -70,8 +70,9 @@ absl::StatusOr<std::size_t> FindChoice(std::string_view text,
 
 bool IsSwitchedOn(const Field& section) {
   if (section.Is(YamlNode::Kind::kMap)) return true;
-  if (section)
+  if (section) {
     section.Fail("expected its settings, or {} for none; to turn it off, remove the key");
+  }
   return false;
 }
 

@@ -225,12 +225,14 @@ TEST(SteeringUnderLoadTest, NoCallFailsAndTheCountsThenAgree) {
   EXPECT_EQ(total.created_count() - total.destroyed_count(), total.active() + total.idle());
   std::vector<std::string> in_cistern;
   const auto listed = cistern.Call(&AdminRpc::ListConnections);
-  for (const auto& row : listed->connections())
+  for (const auto& row : listed->connections()) {
     in_cistern.push_back(std::to_string(row.redis_client_id()));
+  }
   ASSERT_TRUE(
       WaitUntil([&] { return std::ssize(redis.Clients()) == total.active() + total.idle(); }));
-  for (const ClientRow& row : redis.Clients())
+  for (const ClientRow& row : redis.Clients()) {
     EXPECT_THAT(in_cistern, testing::Contains(row.at("id")));
+  }
 }
 
 }  // namespace

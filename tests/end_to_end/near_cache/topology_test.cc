@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "tests/end_to_end/near_cache/probes.h"
 #include "tests/support/redis_cluster.h"
 #include "tests/support/sentinel_group.h"
@@ -140,7 +141,8 @@ TEST_F(NearCacheClusterTest, ClaimsWorkWhateverBracesAKeyHolds) {
   for (const std::string key : {"plain", "a}b", "a{}b", "{}x", "{tag}x"}) {
     const std::string request = "key: '" + key + "' ";
     const auto fill = [&](const std::string& claim) {
-      return cistern_.Call(&CacheRpc::Fill, request + "value: 'v' claim: '" + claim + "'");
+      return cistern_.Call(&CacheRpc::Fill,
+                           absl::StrCat(request, "value: 'v' claim: '", claim, "'"));
     };
     const std::string dropped = cistern_.Call(&CacheRpc::GetOrClaim, request)->claim();
     EXPECT_THAT(cistern_.Call(&CacheRpc::DeleteMany, "keys: ['x', '" + key + "']"), Succeeds());

@@ -157,8 +157,9 @@ TEST_F(OverloadTest, TheLargestRequestsOnManyConnections) {
   const std::string request = SetOf(15 * kMiB);
   std::deque<Client> clients;
   std::deque<Flood> floods;
-  for (int i = 0; i < 24; ++i)
+  for (int i = 0; i < 24; ++i) {
     floods.emplace_back(clients.emplace_back(cistern_.NewClient()), "Set", request, 4);
+  }
   EXPECT_TRUE(WaitUntil([&] {
     int ended = 0;
     for (const Flood& flood : floods) ended += flood.ended();
@@ -244,6 +245,7 @@ TEST_F(OverloadTest, ACallerThatNeverReadsItsStreamIsNoLongerRead) {
   EXPECT_THAT(cistern_.Get("large"), Succeeds());
   ExpectTheRestToAnswer();
   stream.Cancel();
+  writer.wait();
 }
 
 TEST_F(OverloadTest, MillionsOfTinyFieldsAreRefusedUnparsed) {

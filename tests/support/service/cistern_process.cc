@@ -29,8 +29,9 @@ CisternProcess::CisternProcess(const std::string& yaml, const CisternOptions& op
   std::vector<std::string> command = {BuiltProgram("cistern"), "--config", config_file()};
   command.insert(command.end(), options.arguments.begin(), options.arguments.end());
   for (const char* flag : {"--listen", "--admin-listen", "--metrics-listen"}) {
-    if (std::ranges::count(command, flag) == 0)
+    if (std::ranges::count(command, flag) == 0) {
       command.insert(command.end(), {flag, "127.0.0.1:0"});
+    }
   }
   process_.emplace(command, options.process);
 
