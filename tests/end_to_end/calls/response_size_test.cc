@@ -118,6 +118,7 @@ TEST_P(ResponseSizeTest, AReplyThatGrowsWhenItIsEncoded) {
   const std::string execute =
       "args: ['EVAL', 'local t = {} for i = 1, 10000 do t[i] = -1 end return t', '0']";
   EXPECT_THAT(cistern_.Call(&CacheRpc::Execute, execute), FailsWith("TOO_LARGE"));
+  EXPECT_THAT(cistern_.Open(&CacheRpc::Borrow).Ask(execute), FailsWith("TOO_LARGE"));
   ExpectToFit(Operations("execute {" + execute + "}", 1), 1, [](const auto& results) {
     EXPECT_THAT(results[0], IsError("TOO_LARGE"));
     EXPECT_THAT(results[0].error().message(), HasSubstr("max_message_size"));
