@@ -18,6 +18,14 @@ if(CISTERN_BUILD_PROGRAMS)
   find_package(yaml-cpp CONFIG REQUIRED)
   find_package(spdlog CONFIG REQUIRED)
 
+  # Most memory is freed by another thread than took it, which glibc's allocator does slowly.
+  # The sanitizers bring their own.
+  add_library(cistern_allocator INTERFACE)
+  if(NOT CISTERN_SANITIZERS)
+    pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+    target_link_libraries(cistern_allocator INTERFACE PkgConfig::jemalloc)
+  endif()
+
   # Asio has no package file.
   find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
   add_library(cistern_asio INTERFACE)

@@ -25,4 +25,4 @@ cistern_configure_target(cistern_service)
 target_link_libraries(cistern_service PUBLIC cistern_config cistern_rpc
                       PRIVATE cistern_health_messages OpenSSL::Crypto)
 
-cistern_add_program(cistern main.cc cistern_service)
+cistern_add_program(cistern main.cc cistern_allocator cistern_service)

@@ -1,2 +1,2 @@
 cistern_add_library(cistern_constant PUBLIC cistern_proto)
-cistern_add_program(cistern-constant-server main.cc cistern_constant cistern_cli)
+cistern_add_program(cistern-constant-server main.cc cistern_allocator cistern_constant cistern_cli)

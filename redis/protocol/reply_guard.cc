@@ -73,6 +73,7 @@ absl::Status ReplyGuard::OnLine(char type, std::string_view line) {
     OpenArray(length);
   } else {
     measure_.bytes += length;
+    measure_.is_bulk = open_.empty();
     bulk_left_ = length + 2;
   }
   return absl::OkStatus();

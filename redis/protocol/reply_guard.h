@@ -19,6 +19,7 @@ class ReplyGuard {
   struct Measure {
     std::uint64_t bytes = 0;
     std::uint64_t elements = 0;  // Inside arrays.
+    bool is_bulk = false;        // The reply is one bulk string.
     bool too_deep = false;
     bool complete = false;
   };
@@ -31,6 +32,8 @@ class ReplyGuard {
   absl::StatusOr<std::size_t> Scan(std::string_view input);
 
   const Measure& measure() const { return measure_; }
+  // What is still to come of the bulk string under way, with its CRLF.
+  std::uint64_t bulk_left() const { return bulk_left_; }
   // Starts on the next reply.
   void Reset();
 

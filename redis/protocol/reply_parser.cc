@@ -3,6 +3,7 @@
 #include <hiredis/hiredis.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace {
 
 // hiredis keeps its buffer until it is next fed, which on an idle connection may be never.
 constexpr std::size_t kLargestKeptBuffer = std::size_t{64} << 10;
+// A server may announce any length.
+constexpr std::uint64_t kLargestReservation = std::uint64_t{64} << 20;
 
 Reply* Place(const redisReadTask* task, Reply::Type type) {
   Reply* reply = task->parent == nullptr
@@ -83,15 +86,29 @@ void ReplyParser::Keep(std::string_view bytes, Sink& sink) {
     skipped_ = sink.Admit(measure.bytes - admitted_.bytes, measure.elements - admitted_.elements);
     admitted_ = measure;
   }
-  if (skipped_.ok()) {
-    redisReaderFeed(reader_.get(), bytes.data(), bytes.size());  // A failure shows in Finish().
-  } else {
-    ResetReader();
-  }
+  if (!skipped_.ok()) return ResetReader();
+  if (InLargeValue()) return KeepLargeValue(bytes);
+  redisReaderFeed(reader_.get(), bytes.data(), bytes.size());  // A failure shows in Finish().
+}
+
+bool ReplyParser::InLargeValue() const {
+  return guard_.measure().is_bulk && guard_.measure().bytes > kLargestKeptBuffer;
+}
+
+// Goes straight into the reply. hiredis would grow a buffer for it, and then copy it out.
+void ReplyParser::KeepLargeValue(std::string_view bytes) {
+  const std::uint64_t with_line_end = guard_.measure().bytes + 2;
+  std::string& text = reply_.text;
+  text.reserve(std::min(with_line_end, kLargestReservation));
+  text += bytes.substr(bytes.size() - (with_line_end - guard_.bulk_left() - text.size()));
 }
 
 absl::Status ReplyParser::Finish(Sink& sink) {
-  if (skipped_.ok()) {
+  if (skipped_.ok() && InLargeValue()) {
+    reply_.type = Reply::Type::kBulk;
+    reply_.text.resize(admitted_.bytes);
+    ResetReader();  // It may hold the start of the length.
+  } else if (skipped_.ok()) {
     void* built = nullptr;
     if (redisReaderGetReply(reader_.get(), &built) != REDIS_OK || built == nullptr ||
         reader_->pos != reader_->len) {

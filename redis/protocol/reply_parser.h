@@ -35,6 +35,8 @@ class ReplyParser {
 
  private:
   void Keep(std::string_view bytes, Sink& sink);
+  bool InLargeValue() const;
+  void KeepLargeValue(std::string_view bytes);
   absl::Status Finish(Sink& sink);
   void ResetReader();
 

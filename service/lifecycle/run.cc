@@ -73,6 +73,7 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
   live.OnChange([&](const Config& next) { data_port.SetTransportBytes(TransportBytes(next)); });
   static const rpc::MessageLimits kAdminLimits;
   rpc::Port admin_port(*listeners.admin, {.services = {AdminService(admin), HealthService(health)},
+                                          .nap = std::chrono::milliseconds(10),
                                           .limits = &kAdminLimits,
                                           .stats = &rpcs,
                                           .certificates = tls});

@@ -91,7 +91,7 @@ Port::Port(metrics::Listener& listener, Options options)
   state_->server = builder.BuildAndStart();
   if (!state_->server) throw std::runtime_error("gRPC did not start");
 
-  for (Poller& poller : state_->pollers) poller.Start(state_->routes);
+  for (Poller& poller : state_->pollers) poller.Start(state_->routes, options.nap);
   listener.Start([this](int socket) {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = socket;

@@ -26,6 +26,9 @@ class Port {
   struct Options {
     std::vector<Service> services;
     int threads = 1;
+    // If positive, an idle thread sleeps this long between looks, and does not wait inside gRPC.
+    // All threads that wait there share the sockets of every port, and wake each other for each.
+    Duration nap{};
     const MessageLimits* limits = nullptr;
     metrics::RpcStats* stats = nullptr;
     const Certificates* certificates = nullptr;  // Null for plain text.

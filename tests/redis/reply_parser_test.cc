@@ -46,14 +46,16 @@ struct Recorder final : ReplyParser::Sink {
     size = 0;
   }
 
-  std::uint64_t limit = 1000;
+  std::uint64_t limit = 0;
   std::uint64_t size = 0;
   std::vector<std::string> replies;
 };
 
-std::vector<std::string> ParseInPieces(const std::string& input, std::size_t piece) {
+std::vector<std::string> ParseInPieces(const std::string& input, std::size_t piece,
+                                       std::uint64_t limit = 1000) {
   ReplyParser parser;
   Recorder recorder;
+  recorder.limit = limit;
   for (std::size_t at = 0; at < input.size(); at += piece) {
     if (!parser.Feed(std::string_view(input).substr(at, piece), recorder).ok()) return {"not RESP"};
   }
@@ -97,9 +99,23 @@ TEST(ReplyParserTest, SkipsOnlyTheReplyThatIsTooLargeOrTooDeep) {
   }
 }
 
+TEST(ReplyParserTest, ReadsALargeValueHoweverItIsCut) {
+  std::string value;
+  while (value.size() < 70'000) value += std::to_string(value.size()) + "\r\n";
+  const std::string large = ToResp({.type = Reply::Type::kBulk, .text = value});
+  const std::string nested = "*1\r\n" + large;
+  const std::string input = ":1\r\n" + large + large + nested + "+OK\r\n";
+  for (const std::size_t piece : {1, 6, 12, 4096, 1'000'000}) {
+    EXPECT_THAT(ParseInPieces(input, piece, 100'000),
+                ElementsAre(":1\r\n", large, large, nested, "+OK\r\n"))
+        << piece;
+  }
+}
+
 TEST(ReplyParserTest, AnAnnouncedLengthTakesNoMemory) {
   EXPECT_THAT(ParseInPieces("*2000000000\r\n:1\r\n", 100), testing::IsEmpty());
   EXPECT_THAT(ParseInPieces("$99999999999\r\nxx", 100), testing::IsEmpty());
+  EXPECT_THAT(ParseInPieces("$99999999999\r\nxx", 100, UINT64_MAX), testing::IsEmpty());
 }
 
 TEST(ReplyParserTest, RefusesWhatIsNotResp2) {

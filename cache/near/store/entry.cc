@@ -1,6 +1,7 @@
 #include "cache/near/store/entry.h"
 
 #include <algorithm>
+#include <bit>
 #include <new>
 #include <type_traits>
 
@@ -30,12 +31,12 @@ Entry::Owner Entry::Make(HashedKey key, const Reading& reading) {
 }
 
 std::size_t Entry::Charge(std::size_t key_size, std::size_t value_size) {
-  constexpr std::size_t kMallocHeader = 8;
-  constexpr std::size_t kMallocAlignment = 16;
   // A slot each in the index, the heap of deadlines and the policy's table, with their spare room.
   constexpr std::size_t kTables = 64;
-  const std::size_t block = kMallocHeader + sizeof(Entry) + key_size + value_size;
-  return (block + kMallocAlignment - 1) / kMallocAlignment * kMallocAlignment + kTables;
+  const std::size_t block = sizeof(Entry) + key_size + value_size;
+  // jemalloc has four sizes of block between each power of two and the next.
+  const std::size_t step = std::bit_floor(block) / 4;
+  return (block + step - 1) / step * step + kTables;
 }
 
 }  // namespace cistern::cache

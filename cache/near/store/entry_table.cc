@@ -28,9 +28,10 @@ const Entry* EntryTable::Read(HashedKey key, TimePoint now) {
   return entry;
 }
 
-bool EntryTable::Admits(std::size_t charge) const {
+bool EntryTable::Admits(std::size_t key_size, std::size_t value_size) const {
   constexpr std::size_t kLargestRedisString = std::size_t{512} << 20;
-  return max_entries_ > 0 && charge <= std::min(max_bytes_ / 2, kLargestRedisString);
+  return max_entries_ > 0 && Entry::Charge(key_size, value_size) <= max_bytes_ &&
+         key_size + value_size <= std::min(max_bytes_ / 2, kLargestRedisString);
 }
 
 void EntryTable::Insert(Entry::Owner entry, TimePoint now) {

@@ -30,9 +30,9 @@ class EntryTable {
   const Entry* Read(HashedKey key, TimePoint now);
 
   // Whether an entry of this size may be kept at all.
-  bool Admits(std::size_t charge) const;
+  bool Admits(std::size_t key_size, std::size_t value_size) const;
   // Keeps `entry` if the policy can make room for it.
-  // REQUIRES: Admits(entry->charge()), and its key is not in the table.
+  // REQUIRES: Admits() its sizes, and its key is not in the table.
   void Insert(Entry::Owner entry, TimePoint now);
 
   void Erase(HashedKey key, Removal reason);

@@ -51,7 +51,7 @@ void Store::Placeholder::Fill(const Reading& reading, TimePoint now) {
   const TimePoint key_expiry = After(made_, reading.ttl);
   const TimePoint deadline = std::min(key_expiry, After(made_, shard_.max_ttl));
   Entry::Owner entry;
-  if (now < deadline && shard_.entries.Admits(Entry::Charge(key_.size(), reading.value.size()))) {
+  if (now < deadline && shard_.entries.Admits(key_.size(), reading.value.size())) {
     entry = Entry::Make(key(), reading);
     entry->key_expiry = key_expiry;
     entry->deadline = deadline;

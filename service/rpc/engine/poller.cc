@@ -28,7 +28,7 @@ void Poller::Seat::Take() {
 Poller::Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits)
     : queue_(std::move(queue)), limits_(limits) {}
 
-void Poller::Start(const std::deque<Routes>& services) {
+void Poller::Start(const std::deque<Routes>& services, Duration nap) {
   for (const Routes& routes : services) {
     for (const Route& route : routes.all()) {
       if (std::holds_alternative<StreamFactory>(route.method.handler)) {
@@ -38,12 +38,27 @@ void Poller::Start(const std::deque<Routes>& services) {
       for (int i = 0; i < kAwaitedCallsPerMethod; ++i) AwaitUnaryCall(*this, route);
     }
   }
-  thread_ = std::thread([this] {
-    pthread_setname_np(pthread_self(), "cistern-rpc");
-    void* tag = nullptr;
-    bool ok = false;
-    while (queue_->Next(&tag, &ok)) static_cast<const Tag*>(tag)->Run(ok);
-  });
+  thread_ = std::thread(&Poller::Poll, this, nap);
+}
+
+void Poller::Poll(Duration nap) {
+  pthread_setname_np(pthread_self(), "cistern-rpc");
+  const gpr_timespec patience = nap > Duration::zero() ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
+                                                       : gpr_inf_future(GPR_CLOCK_MONOTONIC);
+  void* tag = nullptr;
+  bool ok = false;
+  for (;;) {
+    switch (queue_->AsyncNext(&tag, &ok, patience)) {
+      case grpc::CompletionQueue::GOT_EVENT:
+        static_cast<const Tag*>(tag)->Run(ok);
+        break;
+      case grpc::CompletionQueue::TIMEOUT:
+        std::this_thread::sleep_for(nap);
+        break;
+      case grpc::CompletionQueue::SHUTDOWN:
+        return;
+    }
+  }
 }
 
 void Poller::Drain() {

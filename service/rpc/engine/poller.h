@@ -48,7 +48,8 @@ class Poller {
 
   Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits);
 
-  void Start(const std::deque<Routes>& services);
+  // `nap` is as in Port::Options.
+  void Start(const std::deque<Routes>& services, Duration nap);
   // At most once.
   void Drain();
   // Waits until every call is gone. REQUIRES: the server has shut down.
@@ -66,6 +67,7 @@ class Poller {
   void Forget(LongCall& call) { long_calls_.erase(&call); }
 
  private:
+  void Poll(Duration nap);
   void OnDrain(bool ok);
 
   const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
