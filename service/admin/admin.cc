@@ -3,6 +3,8 @@
 #include <google/protobuf/text_format.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <tuple>
+
 #include "cistern/v1/admin.pb.h"
 #include "redis/call/errors.h"
 #include "service/admin/near_cache.h"
@@ -40,7 +42,7 @@ void LogChange(const rpc::Call& call, const google::protobuf::Message& request) 
   google::protobuf::TextFormat::Printer printer;
   printer.SetSingleLineMode(true);
   std::string text;
-  printer.PrintToString(request, &text);
+  std::ignore = printer.PrintToString(request, &text);  // Writing to a string cannot fail.
   const std::vector<std::string> names = call.CertificateNames();
   LogForAudit(fmt::format("admin: {} {{ {}}} by {}{}", call.method(), Printable(text, 1000),
                           call.Peer(), names.empty() ? "" : " (" + names.front() + ")"));

@@ -3,6 +3,7 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/security/tls_certificate_provider.h>
 #include <grpcpp/security/tls_credentials_options.h>
+#include <grpcpp/version_info.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <spdlog/fmt/fmt.h>
@@ -112,13 +113,17 @@ absl::Status Certificates::Load(const std::string& cert_file, const std::string&
 
 std::shared_ptr<grpc::ServerCredentials> Certificates::MakeCredentials() const {
   const bool mutual = authorities_ >= 0;
-  grpc::experimental::TlsServerCredentialsOptions options(
-      std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
-          PathOf(identity_), PathOf(identity_), mutual ? PathOf(authorities_) : "",
-          kRefreshSeconds));
+  const auto files = std::make_shared<grpc::experimental::FileWatcherCertificateProvider>(
+      PathOf(identity_), PathOf(identity_), mutual ? PathOf(authorities_) : "", kRefreshSeconds);
+#if GRPC_CPP_VERSION_MINOR >= 83
+  auto options = *grpc::experimental::TlsServerCredentialsOptions::Create(files);
+  if (mutual) options.set_root_certificate_provider(files);
+#else
+  grpc::experimental::TlsServerCredentialsOptions options(files);
   options.watch_identity_key_cert_pairs();
+  if (mutual) options.watch_root_certs();
+#endif
   if (mutual) {
-    options.watch_root_certs();
     options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
   }
   return grpc::experimental::TlsServerCredentials(options);
