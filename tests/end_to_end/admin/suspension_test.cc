@@ -60,6 +60,7 @@ TEST_F(SuspensionTest, EachCallHasItsOwnMaxWaitEvenWithoutBlocking) {
   }));
   ASSERT_THAT(cistern_.Call(&AdminRpc::ResumePool), Succeeds());
   EXPECT_THAT(second.get(), Succeeds());
+  first.wait();
 }
 
 TEST_F(SuspensionTest, ItOutlastsAMoveToAnotherUrl) {
