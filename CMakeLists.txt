@@ -5,6 +5,7 @@ option(CISTERN_BUILD_PROGRAMS "Build the service and its tools, not only the two
        ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
+option(CISTERN_JEMALLOC "Link the service with jemalloc" ON)
 option(CISTERN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(CISTERN_SANITIZERS "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
 

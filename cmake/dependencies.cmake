@@ -21,7 +21,7 @@ if(CISTERN_BUILD_PROGRAMS)
   # Most memory is freed by another thread than took it, which glibc's allocator does slowly.
   # The sanitizers bring their own.
   add_library(cistern_allocator INTERFACE)
-  if(NOT CISTERN_SANITIZERS)
+  if(CISTERN_JEMALLOC AND NOT CISTERN_SANITIZERS)
     pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
     target_link_libraries(cistern_allocator INTERFACE PkgConfig::jemalloc)
   endif()
