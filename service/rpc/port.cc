@@ -95,6 +95,7 @@ Port::Port(metrics::Listener& listener, Options options)
   listener.Start([this](int socket) {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = socket;
+    connection.listener_fd = socket;  // gRPC 1.83 has no use for it, but refuses -1.
     state_->acceptor->HandleNewConnection(&connection);
   });
 }
