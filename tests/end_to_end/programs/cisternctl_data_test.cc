@@ -36,9 +36,9 @@ TEST_F(CtlDataTest, AnEmptyValueIsAValue) {
   EXPECT_THAT(cistern_.Ctl({"set", "a", "1", "--if-equal="}), Prints("OK\n"));
 }
 
-TEST_F(CtlDataTest, EightMegabytesOfAnyBytesComeBackExactly) {
-  std::string value(8'000'000, '\0');
-  for (size_t i = 0; i < value.size(); ++i) value[i] = static_cast<char>(i % 257);
+TEST_F(CtlDataTest, TenMegabytesOfAnyBytesComeBackExactly) {
+  std::string value;
+  for (size_t i = 0; i < 10'000'000; ++i) value += static_cast<char>(i % 257);
   ASSERT_THAT(cistern_.Ctl({"set", "big"}, {.input = value}), Prints("OK\n"));
   EXPECT_TRUE(cistern_.Ctl({"get", "big"}).out == value);
 }
