@@ -72,10 +72,7 @@ bool Scanner::FollowFailover() {
   const auto topology = grant_->cache->client().router()->Current();
   const redis::Topology::Shard* owner = topology->ShardOf(shard.slot);
   // If only the slot has moved, the node is still a primary.
-  if (owner == nullptr ||
-      std::ranges::count(topology->shards, shard.primary, &redis::Topology::Shard::primary) > 0) {
-    return false;
-  }
+  if (owner == nullptr || topology->IsPrimary(shard.primary)) return false;
   shard.primary = owner->primary;
   cursor_ = "0";  // A cursor means nothing to another server.
   return true;

@@ -227,9 +227,7 @@ void ExamineOnceDiscovered(const std::shared_ptr<Router>& router, TimePoint star
       });
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     if (!only.empty() && only != nodes[i]->endpoint().node) continue;
-    const bool primary =
-        std::ranges::count(topology->shards, nodes[i], &Topology::Shard::primary) > 0;
-    std::make_shared<Examination>(*nodes[i], primary,
+    std::make_shared<Examination>(*nodes[i], topology->IsPrimary(nodes[i]),
                                   std::shared_ptr<Diagnosis>(by_node, &(*by_node)[i]))
         ->Start();
   }

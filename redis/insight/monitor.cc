@@ -73,12 +73,6 @@ void Monitor::AskThoseDue() {
 }
 
 void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
-  const auto tuning = profile_->tuning.Get();
-  Connector::Request request{.address = node->address(),
-                             .name = "cistern-aux:" + profile_->cache + ":info",
-                             .connect_timeout = Bounded(tuning->connect_timeout),
-                             .link = std::make_shared<Link>()};
-  request.link->command_timeout = Bounded(tuning->command_timeout);
   auto finish = [weak = weak_from_this(), done = std::move(done)](NodeReport report) mutable {
     if (const auto self = weak.lock()) self->Record(std::move(report));
     done();
@@ -86,7 +80,7 @@ void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
   std::vector<Words> commands = {{"INFO"}};
   if (router_->is_cluster()) commands.push_back({"CLUSTER", "INFO"});
   profile_->connector->Connect(
-      std::move(request),
+      CheckupRequest(node->endpoint(), "info"),
       [commands = std::move(commands), report = NodeReport{.node = node->endpoint().node},
        finish = std::move(finish)](auto connection) mutable {
         if (!connection.ok()) {

@@ -75,6 +75,17 @@ inline std::string Describe(const Endpoint& endpoint) {
   return "cache " + endpoint.profile->cache + ", node " + endpoint.node;
 }
 
+// For a short connection of Cistern's own to the node, outside the pool and its metrics.
+inline Connector::Request CheckupRequest(const Endpoint& endpoint, const std::string& purpose) {
+  const auto tuning = endpoint.profile->tuning.Get();
+  Connector::Request request{.address = endpoint.address,
+                             .name = "cistern-aux:" + endpoint.profile->cache + ":" + purpose,
+                             .connect_timeout = Bounded(tuning->connect_timeout),
+                             .link = std::make_shared<Link>()};
+  request.link->command_timeout = Bounded(tuning->command_timeout);
+  return request;
+}
+
 }  // namespace cistern::redis
 
 #endif  // CISTERN_REDIS_POOLING_ENDPOINT_H_

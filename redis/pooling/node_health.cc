@@ -59,17 +59,11 @@ void NodeHealth::Probe() {
     const std::lock_guard lock(mutex_);
     next_probe_ = Now() + kBetweenProbes;
   }
-  const Profile& profile = *endpoint_->profile;
-  const auto tuning = profile.tuning.Get();
-  Connector::Request request{.address = endpoint_->address,
-                             .name = "cistern-aux:" + profile.cache + ":probe",
-                             .connect_timeout = Bounded(tuning->connect_timeout),
-                             .link = std::make_shared<Link>()};
-  request.link->command_timeout = Bounded(tuning->command_timeout);
   const auto finish = [weak = weak_from_this()](const absl::Status& outcome) {
     if (const auto self = weak.lock()) self->OnProbed(outcome);
   };
-  profile.connector->Connect(std::move(request), [finish](const auto& connection) {
+  Connector& connector = *endpoint_->profile->connector;
+  connector.Connect(CheckupRequest(*endpoint_, "probe"), [finish](const auto& connection) {
     if (!connection.ok()) return finish(connection.status());
     (*connection)->Call({{"PING"}}, [connection = *connection, finish](const auto& replies) {
       connection->Close(NoLongerNeeded());

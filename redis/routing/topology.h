@@ -1,6 +1,7 @@
 #ifndef CISTERN_REDIS_ROUTING_TOPOLOGY_H_
 #define CISTERN_REDIS_ROUTING_TOPOLOGY_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -24,6 +25,10 @@ struct Topology {
   const Shard* ShardOf(Slot slot) const {
     const std::uint16_t index = shard_of_slot.empty() ? 0 : shard_of_slot[slot];
     return index < shards.size() ? &shards[index] : nullptr;
+  }
+
+  bool IsPrimary(const std::shared_ptr<Node>& node) const {
+    return std::ranges::count(shards, node, &Shard::primary) > 0;
   }
 
   // Each primary, followed by its replicas.

@@ -27,8 +27,8 @@ absl::Status SetSuspended(const Admin& admin, const Selection& selection, bool s
                           google::protobuf::RepeatedPtrField<v1::Pool>& pools) {
   const auto no_reload = admin.config.HoldReloads();
   if (const auto keys = selection.Keys(admin.caches); !keys.ok()) return keys.status();
-  for (const auto& cache : admin.caches.All()) {
-    if (!selection.cache.empty() && selection.cache != cache->name()) continue;
+  const auto caches = SelectCaches(admin.caches, selection.cache);  // Keys() has checked the name.
+  for (const auto& cache : *caches) {
     for (const redis::Lane lane : redis::kLanes) {
       if (!selection.lane.empty() && selection.lane != Name(lane)) continue;
       admin.caches.suspensions().Set(*cache->client().profile(), selection.node, lane, suspended);
