@@ -36,6 +36,12 @@ const std::string* DeletedKey(const v1::Operation& operation) {
   return operation.has_get_and_delete() ? &operation.get_and_delete().key() : nullptr;
 }
 
+// REQUIRES: `result` has a kind.
+const google::protobuf::Message& ResponseIn(const v1::Result& result) {
+  const auto* field = v1::Result::GetDescriptor()->FindFieldByNumber(result.kind_case());
+  return v1::Result::GetReflection()->GetMessage(result, field);
+}
+
 absl::Status AdmitOperations(const Grant& grant, CallContext& call, std::size_t count) {
   absl::Status status = AdmitItems(grant, call, count, "operations");
   const std::size_t most = MostResults(grant.limits.max_message_size);
@@ -51,8 +57,8 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
  public:
   // The operations of one message.
   struct Section {
-    const v1::BatchRequest* request = nullptr;  // Both are null for a unary call.
-    v1::BatchResponse* response = nullptr;
+    const SkimmedBatch* request = nullptr;  // Null for a unary call.
+    EncodedResponse* response = nullptr;
     absl::Status failure;  // Of the section as a whole.
     redis::Allowance allowance = 0;
     std::size_t first_step = 0;
@@ -71,31 +77,30 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
         in_stream_(in_stream),
         done_(std::move(done)) {}
 
-  void StartUnary(const v1::Operation& operation, v1::Result& result) {
-    steps_.push_back({&operation, &result});
+  void StartUnary(const v1::Operation& operation, EncodedResponse& response) {
+    steps_.emplace_back(operation, operation.get().key());
+    sections_.front().response = &response;
     sections_.front().end_step = 1;
     Start();
   }
 
   void StartMessages(std::span<const StreamMessage> messages) {
     std::size_t total = 0;
-    for (const StreamMessage& message : messages) total += message.request->operations_size();
+    for (const StreamMessage& message : messages) total += message.request->size();
     steps_.reserve(total);
     for (std::size_t i = 0; i < messages.size(); ++i) {
       Section& section = sections_[i];
       section.request = messages[i].request;
       section.response = messages[i].response;
-      const auto& operations = section.request->operations();
-      section.failure = AdmitOperations(*grant_, *batch_.call, operations.size());
+      section.failure = AdmitOperations(*grant_, *batch_.call, section.request->size());
       if (!section.failure.ok()) {
         grant_->counters->Count(OperationKind::kBatch, section.failure);
         continue;
       }
       section.first_step = steps_.size();
-      section.response->mutable_results()->Reserve(operations.size());
-      for (const v1::Operation& operation : operations) {
-        steps_.push_back({&operation, section.response->add_results()});
-      }
+      section.request->ForEach([this](const v1::Operation& operation, std::string_view key) {
+        steps_.emplace_back(operation, key);
+      });
       section.end_step = steps_.size();
     }
     Start();
@@ -103,8 +108,11 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
 
  private:
   struct Step {
+    Step(const v1::Operation& operation, std::string_view key) : operation(&operation), key(key) {}
+
     const v1::Operation* operation;
-    v1::Result* result;
+    std::string_view key;  // These two are for a Get.
+    Value value;
     // Its replies: among the batch's commands or, in an atomic section, in EXEC's array.
     // There are none for a Get that NearReads answers.
     std::uint32_t first_reply = 0;
@@ -120,8 +128,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
 
   void Start() {
     const auto is_raw = [](const Step& step) { return step.operation->has_execute(); };
-    has_raw_ = std::ranges::any_of(steps_, is_raw);
-    if (grant_->access == Access::kNone || !has_raw_) return Send();
+    if (grant_->access == Access::kNone || std::ranges::none_of(steps_, is_raw)) return Send();
     WithCommandTable(
         grant_,
         [this](const redis::CommandTable& table) {
@@ -154,9 +161,8 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       }
       const Venue venue = section.request == nullptr ? Venue::kUnary : Venue::kBatch;
       for (Step& step : StepsOf(section)) {
-        if (near != nullptr && MayReadNear(*step.operation)) {
-          step.near_hit =
-              near->Get(step.operation->get().key(), *step.result->mutable_get(), step.failure);
+        if (near != nullptr && MayReadNear(step)) {
+          step.near_hit = near->Get(step.key, step.value, step.failure);
         } else {
           EncodeAlone(step, venue);
         }
@@ -168,15 +174,15 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   }
 
   // A Get that breaks a rule goes the usual way, which says what is wrong with it.
-  bool MayReadNear(const v1::Operation& operation) const {
-    const v1::GetRequest& get = operation.get();
-    return !get.key().empty() && !get.bypass_near_cache() && grant_->access >= Access::kRead &&
+  bool MayReadNear(const Step& step) const {
+    const v1::GetRequest& get = step.operation->get();
+    return !step.key.empty() && !get.bypass_near_cache() && grant_->access >= Access::kRead &&
            (get.cache().empty() || get.cache() == grant_->cache->name());
   }
 
   void EncodeAlone(Step& step, Venue venue) {
     step.first_reply = batch_.commands.size();
-    step.failure = Encode(*step.operation, venue);
+    step.failure = Encode(step, venue);
     if (step.failure.ok()) step.first_reply += DropClaims({&step, 1});
     step.end_reply = batch_.commands.size();
   }
@@ -203,7 +209,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     const auto replies_so_far = [this] { return batch_.commands.back().leading_replies - 1; };
     for (Step& step : steps) {
       step.first_reply = replies_so_far();
-      if (absl::Status status = Encode(*step.operation, Venue::kAtomicBatch); !status.ok()) {
+      if (absl::Status status = Encode(step, Venue::kAtomicBatch); !status.ok()) {
         section.failure = Annotate(status, fmt::format("operations[{}]", &step - steps.data()));
         return batch_.DropTransaction();
       }
@@ -213,8 +219,9 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     section.transaction += DropClaims(steps);
   }
 
-  absl::Status Encode(const v1::Operation& operation, Venue venue) {
-    if (!operation.has_execute()) return EncodeTyped(*grant_, operation, batch_);
+  absl::Status Encode(const Step& step, Venue venue) {
+    const v1::Operation& operation = *step.operation;
+    if (!operation.has_execute()) return EncodeTyped(*grant_, operation, step.key, batch_);
     const v1::ExecuteRequest& execute = operation.execute();
     absl::Status status = grant_->Require(Access::kRead, "Execute");
     status.Update(CheckSameCache(*grant_, execute.cache()));
@@ -225,25 +232,11 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   }
 
   void Finish() {
-    for (Section& section : sections_) {
-      const std::span<Step> steps = StepsOf(section);
-      redis::Reply* transaction = nullptr;
-      if (section.atomic() && section.failure.ok() && !steps.empty()) {
-        redis::Command& command = batch_.commands[section.transaction];
-        transaction = &command.reply;
-        section.failure = command.status;
-        if (command.status.ok() && transaction->items.size() != steps.back().end_reply) {
-          section.failure = UnexpectedReply(*grant_);
-        }
+    {
+      LookupTally lookups(*grant_->cache);
+      for (Section& section : sections_) {
+        section.request == nullptr ? AnswerUnary(section, lookups) : AnswerBatch(section, lookups);
       }
-      for (Step& step : steps) {
-        step.failure.Update(section.failure);
-        if (step.failure.ok() && step.end_reply > 0) step.failure = Decode(step, transaction);
-        if (step.claim_drop) {
-          step.failure.Update(OutcomeOfClaimDrop(batch_.commands[*step.claim_drop]));
-        }
-      }
-      Report(section);
     }
     Count();
     const Section& only = sections_.front();
@@ -252,7 +245,75 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
                                     : steps_[0].failure);
   }
 
-  absl::Status Decode(const Step& step, redis::Reply* transaction) {
+  void AnswerUnary(const Section& section, LookupTally& lookups) {
+    Step& step = steps_.front();
+    v1::Result result;
+    if (!Settle(step, nullptr, result, lookups)) return;
+    if (step.operation->has_get()) {
+      section.response->AddValue(EncodedResponse::Of::kGet, std::move(step.value));
+    } else {
+      section.response->Merge(ResponseIn(result));
+    }
+    if (section.response->size() > limit()) step.failure = ReplyTooLarge(*grant_);
+  }
+
+  void AnswerBatch(Section& section, LookupTally& lookups) {
+    const std::span<Step> steps = StepsOf(section);
+    EncodedResponse& response = *section.response;
+    redis::Reply* transaction = TransactionOf(section);
+    if (!section.failure.ok()) {
+      for (Step& step : steps) step.failure = section.failure;
+      if (in_stream_) response.Merge(FailWhole(section.request->size(), section.failure, limit()));
+      return;
+    }
+
+    response.Expect(limit() - section.allowance + steps.size() * kBareResultBytes);
+    v1::Result result;
+    v1::BatchResponse summary;
+    for (Step& step : steps) {
+      if (!Settle(step, transaction, result, lookups)) {
+        SetError(step.failure, result);
+        summary.set_failed_count(summary.failed_count() + 1);
+      } else if (step.operation->has_get()) {
+        response.AddValue(EncodedResponse::Of::kBatch, std::move(step.value));
+        continue;
+      }
+      response.AddResult(result);
+      result.Clear();
+    }
+    response.Merge(summary);
+    if (response.size() <= limit()) return;
+
+    v1::BatchResponse fitted = response.TakeBatchResponse();
+    Fit(*grant_, fitted);
+    response.Merge(fitted);
+    for (int i = 0; i < fitted.results_size(); ++i) {
+      if (fitted.results(i).has_error()) steps[i].failure.Update(ReplyTooLarge(*grant_));
+    }
+  }
+
+  // EXEC's reply, if the section is atomic and was sent. Fails the section if that is no good.
+  redis::Reply* TransactionOf(Section& section) {
+    const std::span<Step> steps = StepsOf(section);
+    if (!section.atomic() || !section.failure.ok() || steps.empty()) return nullptr;
+    redis::Command& command = batch_.commands[section.transaction];
+    section.failure = command.status;
+    if (command.status.ok() && command.reply.items.size() != steps.back().end_reply) {
+      section.failure = UnexpectedReply(*grant_);
+    }
+    return &command.reply;
+  }
+
+  // Whether the step succeeded. If so, a Get has its value, and any other has filled `result`.
+  bool Settle(Step& step, redis::Reply* transaction, v1::Result& result, LookupTally& lookups) {
+    if (step.failure.ok() && step.end_reply > 0) step.failure = Decode(step, transaction, result);
+    if (step.claim_drop) step.failure.Update(OutcomeOfClaimDrop(batch_.commands[*step.claim_drop]));
+    if (!step.failure.ok()) return false;
+    if (step.operation->has_get()) lookups.Add(step.key, step.value, step.near_hit);
+    return true;
+  }
+
+  absl::Status Decode(Step& step, redis::Reply* transaction, v1::Result& result) {
     absl::InlinedVector<redis::Reply*, 2> replies;
     for (std::uint32_t i = step.first_reply; i < step.end_reply; ++i) {
       if (transaction == nullptr && !batch_.commands[i].status.ok()) {
@@ -262,54 +323,21 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
                                                : &batch_.commands[i].reply);
       if (replies.back()->is_error()) return InnerError(*grant_, *replies.back());
     }
-    if (!step.operation->has_execute()) {
-      return DecodeTyped(*grant_, *step.operation, replies, *step.result);
+    if (step.operation->has_get()) {
+      return TakeValue(*replies.front(), step.value) ? absl::OkStatus() : UnexpectedReply(*grant_);
     }
-    DecodeRaw(*replies.front(), *step.result->mutable_execute()->mutable_reply());
+    if (!step.operation->has_execute())
+      return DecodeTyped(*grant_, *step.operation, replies, result);
+    DecodeRaw(*replies.front(), *result.mutable_execute()->mutable_reply());
     return absl::OkStatus();
-  }
-
-  void Report(const Section& section) {
-    const std::size_t limit = grant_->limits.max_message_size;
-    const std::span<Step> steps = StepsOf(section);
-    // Most responses are far from the limit, and are not measured.
-    const bool may_overflow = has_raw_ || MayOverflow(section.allowance, steps.size());
-    if (section.request == nullptr) {
-      Step& only = steps.front();
-      if (may_overflow && only.failure.ok() && !FitsAlone(*only.result, limit)) {
-        only.failure = ReplyTooLarge(*grant_);
-      }
-      return;
-    }
-    v1::BatchResponse& response = *section.response;
-    if (!section.failure.ok()) {
-      if (in_stream_) {
-        FailWhole(section.request->operations_size(), section.failure, limit, response);
-      }
-      return;
-    }
-    for (const Step& step : steps) {
-      if (step.failure.ok()) continue;
-      SetError(step.failure, *step.result);
-      response.set_failed_count(response.failed_count() + 1);
-    }
-    if (!may_overflow && response.failed_count() == 0) return;
-    Fit(*grant_, response);
-    for (Step& step : steps) {
-      if (step.failure.ok() && step.result->has_error()) step.failure = ReplyTooLarge(*grant_);
-    }
   }
 
   // Sums first, so that a batch costs the shared counters a few writes and not one an operation.
   void Count() {
     std::array<std::uint32_t, kOperationNames.size()> succeeded{};
-    LookupTally lookups(*grant_->cache);
     for (const Step& step : steps_) {
       if (step.failure.ok()) {
         ++succeeded[static_cast<std::size_t>(KindOf(*step.operation))];
-        if (step.operation->has_get()) {
-          lookups.Add(step.operation->get().key(), step.result->get(), step.near_hit);
-        }
       } else {
         grant_->counters->Count(KindOf(*step.operation), step.failure);
       }
@@ -320,12 +348,13 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     }
   }
 
+  std::size_t limit() const { return grant_->limits.max_message_size; }
+
   const GrantPtr grant_;
   redis::CommandBatch batch_;
   absl::FixedArray<Section, 1> sections_;
   absl::InlinedVector<Step, 1> steps_;
   TableOrError table_ = TableOrError::value_type();
-  bool has_raw_ = false;
   const bool in_stream_;
   Done done_;
 };
@@ -333,13 +362,13 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
 }  // namespace
 
 void RunOperation(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::Operation& operation,
-                  v1::Result& result, Done done) {
+                  EncodedResponse& response, Done done) {
   std::make_shared<BatchRun>(std::move(grant), std::move(call), 1, false, std::move(done))
-      ->StartUnary(operation, result);
+      ->StartUnary(operation, response);
 }
 
-void RunBatch(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::BatchRequest& request,
-              v1::BatchResponse& response, Done done) {
+void RunBatch(GrantPtr grant, std::shared_ptr<CallContext> call, const SkimmedBatch& request,
+              EncodedResponse& response, Done done) {
   const StreamMessage message{&request, &response};
   std::make_shared<BatchRun>(std::move(grant), std::move(call), 1, false, std::move(done))
       ->StartMessages({&message, 1});

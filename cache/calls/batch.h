@@ -5,6 +5,8 @@
 #include <span>
 
 #include "cache/cache.h"
+#include "cache/wire/encoded_response.h"
+#include "cache/wire/skimmed_batch.h"
 #include "cistern/v1/cache.pb.h"
 #include "redis/call/call_context.h"
 
@@ -13,18 +15,19 @@ namespace cistern::cache {
 // Every call in this folder checks access, validates, and counts its outcome. Its request and
 // response stay with the caller, who keeps them alive and untouched until Done runs.
 
-// A unary call: a batch of one, which alone may block. Done gets the operation's failure, if any.
+// A unary call: a batch of one, which alone may block. Its response is that of the operation's own
+// RPC. Done gets the operation's failure, if any.
 void RunOperation(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::Operation& operation,
-                  v1::Result& result, Done done);
+                  EncodedResponse& response, Done done);
 
 // Done gets a failure of the batch as a whole: too many operations, or anything that keeps an
 // atomic one from running.
-void RunBatch(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::BatchRequest& request,
-              v1::BatchResponse& response, Done done);
+void RunBatch(GrantPtr grant, std::shared_ptr<CallContext> call, const SkimmedBatch& request,
+              EncodedResponse& response, Done done);
 
 struct StreamMessage {
-  const v1::BatchRequest* request;
-  v1::BatchResponse* response;
+  const SkimmedBatch* request;
+  EncodedResponse* response;
 };
 
 // Runs the waiting messages of a stream, all for one cache, in order and in one round trip. A

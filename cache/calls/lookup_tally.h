@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cache/cache.h"
-#include "cistern/v1/cache.pb.h"
+#include "cache/value.h"
 
 namespace cistern::cache {
 
@@ -22,9 +22,9 @@ class LookupTally {
     if (misses_ > 0) cache_.lookups().misses += misses_;
   }
 
-  void Add(std::string_view key, const v1::GetResponse& result, bool near_hit) {
-    ++(near_hit ? near_hits_ : result.found() ? hits_ : misses_);
-    cache_.hot_keys().RecordRead(key, result.value().size(), now_);
+  void Add(std::string_view key, const Value& value, bool near_hit) {
+    ++(near_hit ? near_hits_ : value ? hits_ : misses_);
+    cache_.hot_keys().RecordRead(key, value ? value->size() : 0, now_);
   }
 
  private:

@@ -11,7 +11,6 @@
 #include "cache/claims/drop_claim.h"
 #include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
-#include "cache/operations/typed.h"
 #include "redis/call/errors.h"
 
 namespace cistern::cache {
@@ -52,63 +51,62 @@ struct KeyCommands {
   const bool one_each;
 };
 
-bool Overflows(const Grant& grant, const KeyCommands& commands,
-               const v1::GetManyResponse& response) {
-  return MayOverflow(commands.allowance, response.results_size()) &&
-         response.ByteSizeLong() > grant.limits.max_message_size;
+// What came of one key.
+struct KeyRead {
+  Value value;
+  absl::Status failure;
+  bool near_hit = false;
+};
+
+absl::Status Respond(const Grant& grant, const Keys& keys, std::span<KeyRead> reads,
+                     EncodedResponse& response) {
+  std::size_t bytes = 0;
+  for (const KeyRead& read : reads) {
+    // A key of another type is a miss, as it is to MGET.
+    if (!read.failure.ok() && RedisWordOf(read.failure) != "WRONGTYPE") return read.failure;
+    bytes += kBareResultBytes + (read.value ? read.value->size() : 0);
+  }
+  response.Expect(bytes);
+  LookupTally lookups(*grant.cache);
+  for (int i = 0; i < keys.size(); ++i) {
+    lookups.Add(keys[i], reads[i].value, reads[i].near_hit);
+    response.AddValue(EncodedResponse::Of::kGetMany, std::move(reads[i].value));
+  }
+  return response.size() <= grant.limits.max_message_size ? absl::OkStatus() : ReplyTooLarge(grant);
 }
 
 absl::Status TakeValues(const Grant& grant, KeyCommands& commands, const Keys& keys,
-                        v1::GetManyResponse& response) {
-  response.mutable_results()->Reserve(keys.size());
+                        EncodedResponse& response) {
+  std::vector<KeyRead> reads;
+  reads.reserve(keys.size());
   bool expected = true;
   for (redis::Command& command : commands.batch.commands) {
-    if (commands.one_each && !command.status.ok() && RedisWordOf(command.status) == "WRONGTYPE") {
-      response.add_results();  // A miss, as it is to MGET.
+    if (!command.status.ok()) {
+      if (!commands.one_each) return command.status;
+      reads.push_back({.failure = command.status});
       continue;
     }
-    if (!command.status.ok()) return command.status;
-    for (redis::Reply& value :
+    for (redis::Reply& reply :
          commands.one_each ? std::span(&command.reply, 1) : std::span(command.reply.items)) {
-      expected &= TakeValue(value, *response.add_results());
+      expected &= TakeValue(reply, reads.emplace_back().value);
     }
   }
-  if (!expected || response.results_size() != keys.size()) return UnexpectedReply(grant);
-  if (Overflows(grant, commands, response)) return ReplyTooLarge(grant);
-  LookupTally lookups(*grant.cache);
-  for (int i = 0; i < keys.size(); ++i) lookups.Add(keys[i], response.results(i), false);
-  return absl::OkStatus();
+  if (!expected || std::ssize(reads) != keys.size()) return UnexpectedReply(grant);
+  return Respond(grant, keys, reads, response);
 }
 
 // Each key is read alone, since the near cache keeps it with its own TTL.
 void GetManyNear(GrantPtr grant, std::shared_ptr<KeyCommands> commands, const Keys& keys,
-                 v1::GetManyResponse& response, Done done) {
-  struct Outcome {
-    absl::Status failure;
-    bool near_hit = false;
-  };
-  auto outcomes = std::make_unique<Outcome[]>(keys.size());
+                 EncodedResponse& response, Done done) {
+  std::vector<KeyRead> reads(keys.size());
   const auto near = std::make_shared<NearReads>(
       *grant, std::shared_ptr<redis::CommandBatch>(commands, &commands->batch),
       /*may_follow=*/true);
-  response.mutable_results()->Reserve(keys.size());
   for (int i = 0; i < keys.size(); ++i) {
-    outcomes[i].near_hit = near->Get(keys[i], *response.add_results(), outcomes[i].failure);
+    reads[i].near_hit = near->Get(keys[i], reads[i].value, reads[i].failure);
   }
-  near->Send([grant, commands, outcomes = std::move(outcomes), &keys, &response,
-              done = std::move(done)]() mutable {
-    for (const Outcome& outcome : std::span(outcomes.get(), keys.size())) {
-      const absl::Status& failure = outcome.failure;
-      if (!failure.ok() && RedisWordOf(failure) != "WRONGTYPE") return done(failure);
-    }
-    if (Overflows(*grant, *commands, response)) return done(ReplyTooLarge(*grant));
-    {
-      LookupTally lookups(*grant->cache);
-      for (int i = 0; i < keys.size(); ++i) {
-        lookups.Add(keys[i], response.results(i), outcomes[i].near_hit);
-      }
-    }
-    done(absl::OkStatus());
+  near->Send([grant, reads = std::move(reads), &keys, &response, done = std::move(done)]() mutable {
+    done(Respond(*grant, keys, reads, response));
   });
 }
 
@@ -143,7 +141,7 @@ absl::Status SumDeletions(const redis::CommandBatch& batch, int key_count,
 }  // namespace
 
 void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetManyRequest& request,
-             v1::GetManyResponse& response, Done done) {
+             EncodedResponse& response, Done done) {
   done = Counted(grant, OperationKind::kGetMany, std::move(done));
   absl::Status status = grant->Require(Access::kRead, "GetMany");
   if (status.ok()) status = CheckKeys(*grant, *call, request.keys());

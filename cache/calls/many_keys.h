@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "cache/cache.h"
+#include "cache/wire/encoded_response.h"
 #include "cistern/v1/cache.pb.h"
 #include "redis/call/call_context.h"
 
@@ -11,7 +12,7 @@ namespace cistern::cache {
 
 // Each fails whole if a node fails. The messages must live until Done runs.
 void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetManyRequest& request,
-             v1::GetManyResponse& response, Done done);
+             EncodedResponse& response, Done done);
 void DeleteMany(GrantPtr grant, std::shared_ptr<CallContext> call,
                 const v1::DeleteManyRequest& request, v1::DeleteManyResponse& response, Done done);
 

@@ -50,12 +50,7 @@ absl::Status ReplyTooLarge(const Grant& grant) {
                                grant.cache->name()));
 }
 
-bool FitsAlone(const v1::Result& result, std::size_t limit) {
-  return result.ByteSizeLong() <= FieldBytes(limit);
-}
-
 void Fit(const Grant& grant, v1::BatchResponse& response) {
-  if (response.ByteSizeLong() <= grant.limits.max_message_size) return;
   const std::size_t room = RoomForResults(grant.limits.max_message_size);
   auto& results = *response.mutable_results();
   std::size_t bytes = 0;
@@ -86,10 +81,9 @@ void Fit(const Grant& grant, v1::BatchResponse& response) {
   });
 }
 
-void FailWhole(std::size_t count, const absl::Status& error, std::size_t limit,
-               v1::BatchResponse& response) {
+v1::BatchResponse FailWhole(std::size_t count, const absl::Status& error, std::size_t limit) {
   count = std::min(count, MostResults(limit));
-  response.clear_results();
+  v1::BatchResponse response;
   response.set_failed_count(static_cast<int>(count));
   v1::Result result;
   SetError(error, result);
@@ -102,6 +96,7 @@ void FailWhole(std::size_t count, const absl::Status& error, std::size_t limit,
     StripError(result);
   }
   for (std::size_t i = 0; i < count; ++i) *response.add_results() = result;
+  return response;
 }
 
 }  // namespace cistern::cache

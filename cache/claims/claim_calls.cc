@@ -35,16 +35,16 @@ struct FirstRead {
   void Conclude(const std::string& key) {
     if (!failure.ok()) return waiter.done(failure);
     Cache& cache = *waiter.grant->cache;
-    LookupTally(cache).Add(key, result, near_hit);
-    if (!result.found()) return cache.claims().Join(key, std::move(waiter));
-    waiter.response->set_value(std::move(*result.mutable_value()));
+    LookupTally(cache).Add(key, value, near_hit);
+    if (!value) return cache.claims().Join(key, std::move(waiter));
+    waiter.response->set_value(*std::move(value));
     waiter.done(absl::OkStatus());
   }
 
   ClaimQueues::Waiter waiter;
   redis::CommandBatch batch;
   redis::Allowance allowance;
-  v1::GetResponse result;
+  Value value;
   absl::Status failure;
   bool near_hit = false;
 };
@@ -81,7 +81,7 @@ void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
       ClaimQueues::Waiter{grant, std::move(call), *milliseconds, &response, std::move(done)});
   const auto reads = std::make_shared<NearReads>(
       *grant, std::shared_ptr<redis::CommandBatch>(first, &first->batch), /*may_follow=*/true);
-  first->near_hit = reads->Get(key, first->result, first->failure);
+  first->near_hit = reads->Get(key, first->value, first->failure);
   reads->Send([first, &key] { first->Conclude(key); });
 }
 

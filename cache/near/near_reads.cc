@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "cache/operations/checks.h"
-#include "cache/operations/typed.h"
 #include "redis/routing/slot.h"
 
 namespace cistern::cache {
@@ -35,21 +34,22 @@ NearReads::NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> ba
       batch_(std::move(batch)),
       may_follow_(may_follow) {}
 
-bool NearReads::Get(std::string_view key, v1::GetResponse& response, absl::Status& failure) {
+bool NearReads::Get(std::string_view key, Value& value, absl::Status& failure) {
   const bool wanted = near_ != nullptr && near_->Wants(key);
   if (wanted) {
     if (commands_seen_ < batch_->commands.size()) {
       writes_.Add(near_, *batch_, std::exchange(commands_seen_, batch_->commands.size()));
     }
-    std::string value;
-    const Store::Lookup lookup = near_->store().Find(key, start_, value);
+    const Store::Lookup lookup = near_->store().Find(key, start_, value.emplace());
     if (lookup == Store::Lookup::kValue) {
-      failure = Answer(std::move(value), batch_->allowance, response);
+      failure = Admit(value, *batch_->allowance);
+    } else {
+      value.reset();
     }
     if (lookup != Store::Lookup::kUnknown) return true;
   }
 
-  Miss& miss = own_.emplace_back(Miss{key, &response, &failure, batch_->allowance});
+  Miss& miss = own_.emplace_back(Miss{key, &value, &failure, batch_->allowance});
   if (wanted && near_->Covers(key) && Reserve(miss)) {
     followed_.splice(followed_.end(), own_, std::prev(own_.end()));
     return false;
@@ -66,7 +66,8 @@ bool NearReads::Reserve(Miss& miss) {
     follower = [self = shared_from_this(), &miss](const Reading* reading) {
       miss.answered = reading != nullptr;
       if (miss.answered && reading->found) {
-        *miss.failure = self->Answer(std::string(reading->value), miss.allowance, *miss.response);
+        miss.value->emplace(reading->value);
+        *miss.failure = self->Admit(*miss.value, *miss.allowance);
       }
       self->Arrive();
     };
@@ -103,7 +104,7 @@ void NearReads::Collect(std::list<Miss>& misses, redis::CommandBatch& batch) con
     redis::Command& get = batch.commands[miss.command];
     if (miss.placeholder != nullptr) Fill(miss, batch);
     *miss.failure = get.status;
-    if (get.status.ok() && !TakeValue(get.reply, *miss.response)) {
+    if (get.status.ok() && !TakeValue(get.reply, *miss.value)) {
       *miss.failure = UnexpectedReply(grant_);
     }
   }
@@ -146,12 +147,9 @@ void NearReads::Arrive() {
   });
 }
 
-absl::Status NearReads::Answer(std::string value, redis::Allowance* allowance,
-                               v1::GetResponse& response) const {
-  absl::Status status = AdmitValue(grant_, *batch_->call, *allowance, value.size());
-  if (!status.ok()) return status;
-  response.set_found(true);
-  response.set_value(std::move(value));
+absl::Status NearReads::Admit(Value& value, redis::Allowance& allowance) const {
+  absl::Status status = AdmitValue(grant_, *batch_->call, allowance, value ? value->size() : 0);
+  if (!status.ok()) value.reset();
   return status;
 }
 

@@ -12,7 +12,7 @@
 #include "cache/cache.h"
 #include "cache/near/near_writes.h"
 #include "cache/near/store/store.h"
-#include "cistern/v1/cache.pb.h"
+#include "cache/value.h"
 #include "redis/protocol/command_batch.h"
 
 namespace cistern::cache {
@@ -26,9 +26,9 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
   // another connection, and could see that write out of turn. `grant` must outlive `batch`.
   NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> batch, bool may_follow);
 
-  // Sets `response` or `failure`: at once if it returns true, and otherwise before Send's `done`
+  // Sets `value` or `failure`: at once if it returns true, and otherwise before Send's `done`
   // runs. All three arguments must live until then.
-  bool Get(std::string_view key, v1::GetResponse& response, absl::Status& failure);
+  bool Get(std::string_view key, Value& value, absl::Status& failure);
 
   // In place of Cache::Send() for the batch.
   void Send(redis::Task done);
@@ -37,7 +37,7 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
   // A read that memory could not answer.
   struct Miss {
     std::string_view key;
-    v1::GetResponse* response;
+    Value* value;
     absl::Status* failure;
     redis::Allowance* allowance;
     std::size_t command = 0;                          // The index of its GET.
@@ -50,8 +50,8 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
   void Collect(std::list<Miss>& misses, redis::CommandBatch& batch) const;
   void Fill(Miss& miss, const redis::CommandBatch& batch) const;
   void Arrive();
-  absl::Status Answer(std::string value, redis::Allowance* allowance,
-                      v1::GetResponse& response) const;
+  // Charges a value from memory to the call, or drops it.
+  absl::Status Admit(Value& value, redis::Allowance& allowance) const;
 
   const Grant& grant_;
   const std::shared_ptr<NearCache>& near_;

@@ -27,8 +27,14 @@ class Encoder {
 
   template <typename Request>
   absl::Status operator()(const Request& request, Access needed, std::string_view name) {
+    return (*this)(request, request.key(), needed, name);
+  }
+
+  template <typename Request>
+  absl::Status operator()(const Request& request, std::string_view key, Access needed,
+                          std::string_view name) {
     if (grant_.access < needed) return grant_.Require(needed, name);
-    if (request.key().empty()) return Invalid(grant_, "key must not be empty");
+    if (key.empty()) return Invalid(grant_, "key must not be empty");
     if (absl::Status same = CheckSameCache(grant_, request.cache()); !same.ok()) return same;
     if constexpr (requires { request.has_ttl(); }) {
       if (request.has_ttl()) {
@@ -37,7 +43,7 @@ class Encoder {
         ttl_ = std::to_string(*milliseconds);
       }
     }
-    key_ = request.key();
+    key_ = key;
     return Encode(request);
   }
 
@@ -122,6 +128,13 @@ class Encoder {
   std::string ttl_;  // In milliseconds; empty for none.
 };
 
+template <typename Response>
+bool DecodeValue(Reply& reply, Response& response) {
+  response.set_found(reply.is_bulk());
+  response.set_value(std::move(reply.text));
+  return reply.is_bulk() || reply.is_nil();
+}
+
 void DecodeTtl(std::int64_t milliseconds, v1::GetTtlResponse& response) {
   constexpr std::int64_t kNoSuchKey = -2;
   response.set_found(milliseconds != kNoSuchKey);
@@ -134,12 +147,10 @@ void DecodeTtl(std::int64_t milliseconds, v1::GetTtlResponse& response) {
 bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last,
                  v1::Result& result) {
   switch (operation.kind_case()) {
-    case v1::Operation::kGet:
-      return TakeValue(last, *result.mutable_get());
     case v1::Operation::kGetAndDelete:
-      return TakeValue(last, *result.mutable_get_and_delete());
+      return DecodeValue(last, *result.mutable_get_and_delete());
     case v1::Operation::kGetAndExpire:
-      return TakeValue(last, *result.mutable_get_and_expire());
+      return DecodeValue(last, *result.mutable_get_and_expire());
     case v1::Operation::kSet:
       result.mutable_set()->set_stored(!last.is_nil());
       return last.is_nil() || last.text == "OK";
@@ -158,6 +169,7 @@ bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last
     case v1::Operation::kIncrement:
       result.mutable_increment()->set_value(last.integer);
       break;
+    case v1::Operation::kGet:
     case v1::Operation::kExecute:
     case v1::Operation::KIND_NOT_SET:
       return false;
@@ -168,11 +180,11 @@ bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last
 }  // namespace
 
 absl::Status EncodeTyped(const Grant& grant, const v1::Operation& operation,
-                         redis::CommandBatch& batch) {
+                         std::string_view get_key, redis::CommandBatch& batch) {
   Encoder encode(grant, batch);
   switch (operation.kind_case()) {
     case v1::Operation::kGet:
-      return encode(operation.get(), Access::kRead, "Get");
+      return encode(operation.get(), get_key, Access::kRead, "Get");
     case v1::Operation::kSet:
       return encode(operation.set(), Access::kWrite, "Set");
     case v1::Operation::kDelete:

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "cache/cache.h"
+#include "cache/wire/skimmed_batch.h"
 #include "redis/call/call_context.h"
 #include "redis/call/published.h"
 #include "service/access/directory.h"
@@ -16,6 +18,13 @@ namespace cistern::service {
 
 // Counts a request that reached no cache, and returns `why`.
 absl::Status CountRefusal(absl::Status why);
+
+inline absl::Status Parse(const rpc::Payload& payload, google::protobuf::Message& request) {
+  return payload.ParseInto(request);
+}
+inline absl::Status Parse(const rpc::Payload& payload, cache::SkimmedBatch& batch) {
+  return payload.ParseInto(batch.rest(), [&](std::string_view wire) { return batch.Skim(wire); });
+}
 
 // What the handlers of CacheService share. Thread-safe.
 struct Backend {
@@ -28,14 +37,13 @@ struct Backend {
   }
 
   // For a request that need not name its cache; `cache()` runs after it has been parsed.
-  template <typename CacheName>
+  template <typename Request, typename CacheName>
   absl::StatusOr<cache::GrantPtr> Accept(const rpc::Call& call, const rpc::Payload& payload,
-                                         google::protobuf::Message& request,
-                                         CacheName cache) const {
+                                         Request& request, CacheName cache) const {
     const auto current = directory.Get();
     const auto client = current->Identify(call);
     if (!client.ok()) return CountRefusal(client.status());
-    if (absl::Status parsed = payload.ParseInto(request); !parsed.ok()) {
+    if (absl::Status parsed = Parse(payload, request); !parsed.ok()) {
       return CountRefusal(parsed);
     }
     auto grant = current->Find(**client, cache());

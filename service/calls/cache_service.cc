@@ -11,22 +11,19 @@ namespace cistern::service {
 rpc::Service CacheService(Backend& backend) {
   using Kind = cache::OperationKind;
   using Op = v1::Operation;
-  using v1::Result;
   return {
       .name = "cistern.v1.CacheService",
       .methods = {
-          {"Get", Operation(backend, &Op::mutable_get, &Result::get)},
-          {"Set", Operation(backend, &Op::mutable_set, &Result::set)},
-          {"Delete", Operation(backend, &Op::mutable_delete_, &Result::delete_)},
-          {"GetAndDelete",
-           Operation(backend, &Op::mutable_get_and_delete, &Result::get_and_delete)},
-          {"GetAndExpire",
-           Operation(backend, &Op::mutable_get_and_expire, &Result::get_and_expire)},
-          {"Exists", Operation(backend, &Op::mutable_exists, &Result::exists)},
-          {"Expire", Operation(backend, &Op::mutable_expire, &Result::expire)},
-          {"GetTtl", Operation(backend, &Op::mutable_get_ttl, &Result::get_ttl)},
-          {"Increment", Operation(backend, &Op::mutable_increment, &Result::increment)},
-          {"Execute", Operation(backend, &Op::mutable_execute, &Result::execute)},
+          {"Get", Operation(backend, &Op::mutable_get)},
+          {"Set", Operation(backend, &Op::mutable_set)},
+          {"Delete", Operation(backend, &Op::mutable_delete_)},
+          {"GetAndDelete", Operation(backend, &Op::mutable_get_and_delete)},
+          {"GetAndExpire", Operation(backend, &Op::mutable_get_and_expire)},
+          {"Exists", Operation(backend, &Op::mutable_exists)},
+          {"Expire", Operation(backend, &Op::mutable_expire)},
+          {"GetTtl", Operation(backend, &Op::mutable_get_ttl)},
+          {"Increment", Operation(backend, &Op::mutable_increment)},
+          {"Execute", Operation(backend, &Op::mutable_execute)},
           {"GetMany", Unary(backend, Kind::kGetMany, cache::GetMany)},
           {"DeleteMany", Unary(backend, Kind::kDeleteMany, cache::DeleteMany)},
           {"GetOrClaim", Unary(backend, Kind::kGetOrClaim, cache::GetOrClaim, OnDrain::kCancel)},

@@ -12,13 +12,13 @@ cache::GrantPtr AdmitUnary(rpc::UnaryCall& call, const rpc::Payload& payload,
   return nullptr;
 }
 
-void Conclude(Backend& backend, rpc::UnaryCall& call, const cache::Grant& grant,
-              const absl::Status& outcome, const google::protobuf::Message& response) {
+bool Conclude(Backend& backend, rpc::UnaryCall& call, const cache::Grant& grant,
+              const absl::Status& outcome) {
   if (backend.slow_calls.IsSlow(call.start_time())) {
     backend.slow_calls.Write(call.start_time(), grant, *call.context(), outcome, TraceIdOf(call));
   }
-  if (!outcome.ok()) return call.Fail(outcome);
-  call.Finish(response);
+  if (!outcome.ok()) call.Fail(outcome);
+  return outcome.ok();
 }
 
 }  // namespace cistern::service

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "redis/call/call_context.h"
 
@@ -37,6 +38,9 @@ class Payload {
 
   // TOO_LARGE or INVALID_REQUEST if it cannot.
   absl::Status ParseInto(google::protobuf::Message& message) const;
+  // The same, but of a small request it parses only the bytes that `skim` gives back.
+  absl::Status ParseInto(google::protobuf::Message& message,
+                         absl::FunctionRef<std::string(std::string_view)> skim) const;
   // How often a top-level field occurs, as far as the bytes can be read, and at most `limit`.
   std::size_t CountField(int number, std::size_t limit) const;
   std::size_t size() const;
@@ -45,6 +49,15 @@ class Payload {
   grpc::ByteBuffer& bytes_;
   const MessageLimits& limits_;
 };
+
+// A serialized message, in parts.
+using Pieces = std::vector<std::string>;
+
+inline Pieces Serialize(const google::protobuf::Message& message) {
+  Pieces pieces;
+  pieces.push_back(message.SerializeAsString());
+  return pieces;
+}
 
 // An empty message that lives as long as `arena`.
 template <typename Message>
@@ -98,7 +111,8 @@ class UnaryCall : public Call {
   // turns its failure into SHUTTING_DOWN. Call it from the handler, before starting the work.
   virtual void CancelOnDrain() = 0;
 
-  virtual void Finish(const google::protobuf::Message& response) = 0;
+  virtual void Finish(Pieces response) = 0;
+  void Finish(const google::protobuf::Message& response) { Finish(Serialize(response)); }
   // `error` comes from MakeError().
   virtual void Fail(const absl::Status& error) = 0;
 

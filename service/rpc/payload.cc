@@ -5,6 +5,7 @@
 #include <grpcpp/support/proto_buffer_reader.h>
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "redis/call/errors.h"
@@ -18,6 +19,8 @@ using google::protobuf::io::CodedInputStream;
 using Wire = google::protobuf::internal::WireFormatLite;
 
 constexpr std::size_t kSmallestField = 2;
+// Skimming copies a request twice, which large values would not repay.
+constexpr std::size_t kLargestSkimmed = std::size_t{256} << 10;
 
 // Adds the fields of a message of `type` to `count`, and stops once that passes `limit`. False if
 // the bytes are malformed. No request type contains itself, which bounds the recursion.
@@ -75,6 +78,16 @@ absl::Status Payload::ParseInto(google::protobuf::Message& message) const {
   grpc::ProtoBufferReader reader(&bytes_);
   return message.ParseFromZeroCopyStream(&reader) ? absl::OkStatus()
                                                   : Malformed(*message.GetDescriptor());
+}
+
+absl::Status Payload::ParseInto(google::protobuf::Message& message,
+                                absl::FunctionRef<std::string(std::string_view)> skim) const {
+  const std::size_t largest =
+      std::min({kLargestSkimmed, limits_.max_bytes.load(), limits_.max_fields * kSmallestField});
+  grpc::Slice whole;
+  if (size() > largest || !bytes_.DumpToSingleSlice(&whole).ok()) return ParseInto(message);
+  const std::string rest = skim({reinterpret_cast<const char*>(whole.begin()), whole.size()});
+  return message.ParseFromString(rest) ? absl::OkStatus() : Malformed(*message.GetDescriptor());
 }
 
 std::size_t Payload::CountField(int number, std::size_t limit) const {

@@ -25,12 +25,11 @@ class Stream : public Call {
   // Serializes `response` now, and keeps `hold`, with the bytes that it has reserved, until gRPC
   // has sent it. The writer bounds the queue: by waiting for OnSent(), or with unsent_bytes().
   void Write(const google::protobuf::Message& response, std::shared_ptr<CallContext> hold = {}) {
-    Queue(response, std::move(hold));
+    Queue(Serialize(response), std::move(hold));
     Flush();
   }
   // Write() in two steps, so that several responses leave in one packet.
-  virtual void Queue(const google::protobuf::Message& response,
-                     std::shared_ptr<CallContext> hold) = 0;
+  virtual void Queue(Pieces response, std::shared_ptr<CallContext> hold) = 0;
   virtual void Flush() = 0;
   virtual std::size_t unsent_bytes() const = 0;
 

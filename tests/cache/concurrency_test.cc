@@ -44,7 +44,9 @@ class ConcurrencyTest : public testing::Test {
   // Sets a key of the thread's own, reads it back, and counts on a shared one.
   static v1::BatchResponse RunMixedBatch(const GrantPtr& grant, int thread,
                                          const std::string& value) {
-    v1::BatchRequest request;
+    google::protobuf::Arena arena;
+    SkimmedBatch batch(arena);
+    v1::BatchRequest& request = batch.rest();
     v1::SetRequest& set = *request.add_operations()->mutable_set();
     set.set_key("key" + std::to_string(thread));
     set.set_value(value);
@@ -52,10 +54,10 @@ class ConcurrencyTest : public testing::Test {
     request.add_operations()->mutable_increment()->set_key("count");
     const auto call = std::make_shared<CallContext>();
     EXPECT_TRUE(grant->Admit(*call, request.ByteSizeLong()).ok());
-    v1::BatchResponse response;
+    EncodedResponse response;
     EXPECT_TRUE(
-        Await([&](Done done) { RunBatch(grant, call, request, response, std::move(done)); }).ok());
-    return response;
+        Await([&](Done done) { RunBatch(grant, call, batch, response, std::move(done)); }).ok());
+    return response.TakeBatchResponse();
   }
 
   static void ExpectOwnWrites(const GrantPtr& grant, int thread, int rounds) {

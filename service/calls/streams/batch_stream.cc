@@ -31,8 +31,8 @@ google::protobuf::ArenaOptions BatchArenaOptions() {
 // One message of the stream. BatchStreamRequest and its response have the wire form of Batch's.
 struct Batch {
   google::protobuf::Arena arena{BatchArenaOptions()};
-  v1::BatchRequest& request = rpc::NewMessage<v1::BatchRequest>(arena);
-  v1::BatchResponse& response = rpc::NewMessage<v1::BatchResponse>(arena);
+  cache::SkimmedBatch request{arena};
+  cache::EncodedResponse response;
   std::size_t weight = 0;
   std::shared_ptr<CallContext> context;
   cache::GrantPtr grant;  // Null if the batch was refused; then these two say how.
@@ -135,10 +135,9 @@ class BatchStream final : public CacheStream {
     return batch;
   }
 
-  void SendRefusal(Batch& batch) {
-    cache::FailWhole(batch.refused_operations, batch.refusal,
-                     backend().directory.Get()->limits().max_message_size, batch.response);
-    stream().Write(batch.response);
+  void SendRefusal(const Batch& batch) {
+    stream().Write(cache::FailWhole(batch.refused_operations, batch.refusal,
+                                    backend().directory.Get()->limits().max_message_size));
   }
 
   // On any thread. Nothing else touches `round_size_` until OnSent().
@@ -146,7 +145,7 @@ class BatchStream final : public CacheStream {
     // The first batch's context has reserved the replies of all, so it goes with the last response.
     std::swap(round.front()->context, round.back()->context);
     for (auto& batch : round) {
-      stream().Queue(batch->response, std::move(batch->context));
+      stream().Queue(batch->response.TakePieces(), std::move(batch->context));
       batch.reset();
     }
     const std::size_t bytes_each = stream().unsent_bytes() / round.size() + 1;

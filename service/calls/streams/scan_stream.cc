@@ -43,7 +43,9 @@ class ScanStream final : public CacheStream {
     scanner_->Next(context, *page,
                    BeginStep(grant_, context, [this, context, page](absl::Status outcome) {
                      const bool last = !outcome.ok() || scanner_->finished();
-                     if (outcome.ok() && !page->keys().empty()) stream().Queue(*page, context);
+                     if (outcome.ok() && !page->keys().empty()) {
+                       stream().Queue(rpc::Serialize(*page), context);
+                     }
                      if (last) return stream().Finish(outcome);
                      stream().Flush();
                    }));

@@ -45,7 +45,7 @@ class SubscribeStream final : public rpc::StreamHandler {
     hold->memory.Bind(grant_->cache->budget());
     for (const cache::NoticePtr& notice : *notices) {
       hold->memory.Grow(notice->bytes);
-      stream().Queue(notice->response, hold);
+      stream().Queue(rpc::Serialize(notice->response), hold);
     }
     stream().Flush();
   }

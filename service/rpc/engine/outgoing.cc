@@ -2,10 +2,10 @@
 
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <string>
-#include <tuple>
+#include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "redis/call/call_context.h"
 #include "redis/call/errors.h"
 
@@ -19,10 +19,15 @@ constexpr auto kDeadlineSkew = std::chrono::milliseconds(5);
 
 }  // namespace
 
-grpc::ByteBuffer Serialize(const google::protobuf::Message& message) {
-  const grpc::Slice slice(message.ByteSizeLong());
-  std::ignore = message.SerializeWithCachedSizesToArray(const_cast<std::uint8_t*>(slice.begin()));
-  return {&slice, 1};
+grpc::ByteBuffer ToGrpc(Pieces message) {
+  absl::InlinedVector<grpc::Slice, 3> slices;
+  for (std::string& piece : message) {
+    if (piece.empty()) continue;
+    auto* owned = new std::string(std::move(piece));
+    const auto release = [](void* text) { delete static_cast<std::string*>(text); };
+    slices.emplace_back(owned->data(), owned->size(), +release, owned);
+  }
+  return {slices.data(), slices.size()};
 }
 
 grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call) {

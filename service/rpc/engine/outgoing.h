@@ -1,17 +1,18 @@
 #ifndef CISTERN_SERVICE_RPC_ENGINE_OUTGOING_H_
 #define CISTERN_SERVICE_RPC_ENGINE_OUTGOING_H_
 
-#include <google/protobuf/message.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/status.h>
 
 #include "absl/status/status.h"
 #include "pool/clock.h"
+#include "service/rpc/call.h"
 
 namespace cistern::service::rpc {
 
-grpc::ByteBuffer Serialize(const google::protobuf::Message& message);
+// Copies no bytes.
+grpc::ByteBuffer ToGrpc(Pieces message);
 
 // Also sets the trailers that go with a failure.
 grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call);

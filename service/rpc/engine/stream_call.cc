@@ -37,9 +37,8 @@ class QueuedStream final : public Stream, private Poller::LongCall {
     io_.Read(&request_, &read_tag_);
   }
 
-  void Queue(const google::protobuf::Message& response,
-             std::shared_ptr<CallContext> hold) override {
-    const grpc::ByteBuffer bytes = Serialize(response);
+  void Queue(Pieces response, std::shared_ptr<CallContext> hold) override {
+    const grpc::ByteBuffer bytes = ToGrpc(std::move(response));
     const std::lock_guard lock(mutex_);
     if (closed()) return;
     unsent_bytes_ += bytes.Length();

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <variant>
 
 #include "service/rpc/engine/outgoing.h"
@@ -34,8 +35,8 @@ class QueuedUnaryCall final : public UnaryCall,
     poller_.Watch(*this);
   }
 
-  void Finish(const google::protobuf::Message& response) override {
-    const grpc::ByteBuffer bytes = Serialize(response);
+  void Finish(Pieces response) override {
+    const grpc::ByteBuffer bytes = ToGrpc(std::move(response));
     Conclude(absl::StatusCode::kOk);
     io_.Finish(bytes, grpc::Status::OK, &sent_tag_);
   }

@@ -1,0 +1,1 @@
+cistern_add_tests(wire_tests cistern_cache)
