@@ -1,22 +1,52 @@
 #ifndef CISTERN_CACHE_VALUE_H_
 #define CISTERN_CACHE_VALUE_H_
 
-#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "redis/protocol/reply.h"
 
 namespace cistern::cache {
 
-// What a read of one key gives: nothing if there is no such key.
-using Value = std::optional<std::string>;
+// What a key holds. It starts as that of a key that does not exist, and is set at most once.
+class Value {
+ public:
+  void Own(std::string text) {
+    found_ = true;
+    owned_ = std::move(text);
+  }
+  // `text` must outlive every use of the value.
+  void Borrow(std::string_view text) {
+    found_ = true;
+    borrowed_ = text;
+  }
+  // Moves a bulk or nil reply in. False for any other reply.
+  bool Take(redis::Reply& reply) {
+    if (reply.is_bulk()) Own(std::move(reply.text));
+    return reply.is_bulk() || reply.is_nil();
+  }
 
-// Moves a bulk or nil reply into `value`, which is empty. False for any other reply.
-inline bool TakeValue(redis::Reply& reply, Value& value) {
-  if (reply.is_bulk()) value = std::move(reply.text);
-  return reply.is_bulk() || reply.is_nil();
-}
+  bool found() const { return found_; }
+  std::string_view text() const { return borrowed_.empty() ? owned_ : borrowed_; }
+  std::string Release() && {
+    return borrowed_.empty() ? std::move(owned_) : std::string(borrowed_);
+  }
+
+ private:
+  std::string owned_;
+  std::string_view borrowed_;
+  bool found_ = false;
+};
+
+// A read of one key, and what came of it.
+struct KeyRead {
+  std::string_view key;
+  Value value;
+  absl::Status failure;
+  bool near_hit = false;
+};
 
 }  // namespace cistern::cache
 

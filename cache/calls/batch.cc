@@ -107,19 +107,18 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   }
 
  private:
-  struct Step {
-    Step(const v1::Operation& operation, std::string_view key) : operation(&operation), key(key) {}
+  // All but a Get use only the `failure` of their KeyRead.
+  struct Step : KeyRead {
+    Step(const v1::Operation& operation, std::string_view get_key) : operation(&operation) {
+      key = get_key;
+    }
 
     const v1::Operation* operation;
-    std::string_view key;  // These two are for a Get.
-    Value value;
     // Its replies: among the batch's commands or, in an atomic section, in EXEC's array.
     // There are none for a Get that NearReads answers.
     std::uint32_t first_reply = 0;
     std::uint32_t end_reply = 0;
-    absl::Status failure;
     std::optional<std::uint32_t> claim_drop;  // The command's index.
-    bool near_hit = false;
   };
 
   std::span<Step> StepsOf(const Section& section) {
@@ -155,22 +154,26 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     for (Section& section : sections_) {
       section.allowance = static_cast<std::int64_t>(grant_->limits.max_message_size);
       batch_.allowance = &section.allowance;
-      if (section.atomic()) {
-        EncodeAtomic(section);
-        continue;
-      }
-      const Venue venue = section.request == nullptr ? Venue::kUnary : Venue::kBatch;
-      for (Step& step : StepsOf(section)) {
-        if (near != nullptr && MayReadNear(step)) {
-          step.near_hit = near->Get(step.key, step.value, step.failure);
-        } else {
-          EncodeAlone(step, venue);
-        }
-      }
+      section.atomic() ? EncodeAtomic(section) : EncodeEach(section, near.get());
     }
     const auto finish = [self] { self->Finish(); };
     if (near == nullptr) return grant_->cache->Send({self, &batch_}, finish);
     near->Send(finish);
+  }
+
+  // Gets that come together are looked up together. `near` may be null.
+  void EncodeEach(const Section& section, NearReads* near) {
+    const Venue venue = section.request == nullptr ? Venue::kUnary : Venue::kBatch;
+    absl::InlinedVector<KeyRead*, Store::kKeysAtOnce> gets;
+    for (Step& step : StepsOf(section)) {
+      if (near != nullptr && MayReadNear(step)) {
+        gets.push_back(&step);
+        continue;
+      }
+      if (!gets.empty()) near->Get(std::exchange(gets, {}));
+      EncodeAlone(step, venue);
+    }
+    if (!gets.empty()) near->Get(gets);
   }
 
   // A Get that breaks a rule goes the usual way, which says what is wrong with it.
@@ -309,7 +312,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     if (step.failure.ok() && step.end_reply > 0) step.failure = Decode(step, transaction, result);
     if (step.claim_drop) step.failure.Update(OutcomeOfClaimDrop(batch_.commands[*step.claim_drop]));
     if (!step.failure.ok()) return false;
-    if (step.operation->has_get()) lookups.Add(step.key, step.value, step.near_hit);
+    if (step.operation->has_get()) lookups.Add(step);
     return true;
   }
 
@@ -324,7 +327,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       if (replies.back()->is_error()) return InnerError(*grant_, *replies.back());
     }
     if (step.operation->has_get()) {
-      return TakeValue(*replies.front(), step.value) ? absl::OkStatus() : UnexpectedReply(*grant_);
+      return step.value.Take(*replies.front()) ? absl::OkStatus() : UnexpectedReply(*grant_);
     }
     if (!step.operation->has_execute())
       return DecodeTyped(*grant_, *step.operation, replies, result);

@@ -2,7 +2,6 @@
 #define CISTERN_CACHE_CALLS_LOOKUP_TALLY_H_
 
 #include <cstdint>
-#include <string_view>
 
 #include "cache/cache.h"
 #include "cache/value.h"
@@ -22,9 +21,9 @@ class LookupTally {
     if (misses_ > 0) cache_.lookups().misses += misses_;
   }
 
-  void Add(std::string_view key, const Value& value, bool near_hit) {
-    ++(near_hit ? near_hits_ : value ? hits_ : misses_);
-    cache_.hot_keys().RecordRead(key, value ? value->size() : 0, now_);
+  void Add(const KeyRead& read) {
+    ++(read.near_hit ? near_hits_ : read.value.found() ? hits_ : misses_);
+    cache_.hot_keys().RecordRead(read.key, read.value.text().size(), now_);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -51,62 +52,58 @@ struct KeyCommands {
   const bool one_each;
 };
 
-// What came of one key.
-struct KeyRead {
-  Value value;
-  absl::Status failure;
-  bool near_hit = false;
-};
+std::vector<KeyRead> ReadsOf(const Keys& keys) {
+  std::vector<KeyRead> reads(keys.size());
+  for (int i = 0; i < keys.size(); ++i) reads[i].key = keys[i];
+  return reads;
+}
 
-absl::Status Respond(const Grant& grant, const Keys& keys, std::span<KeyRead> reads,
-                     EncodedResponse& response) {
+absl::Status Respond(const Grant& grant, std::span<KeyRead> reads, EncodedResponse& response) {
   std::size_t bytes = 0;
   for (const KeyRead& read : reads) {
     // A key of another type is a miss, as it is to MGET.
     if (!read.failure.ok() && RedisWordOf(read.failure) != "WRONGTYPE") return read.failure;
-    bytes += kBareResultBytes + (read.value ? read.value->size() : 0);
+    bytes += kBareResultBytes + read.value.text().size();
   }
   response.Expect(bytes);
   LookupTally lookups(*grant.cache);
-  for (int i = 0; i < keys.size(); ++i) {
-    lookups.Add(keys[i], reads[i].value, reads[i].near_hit);
-    response.AddValue(EncodedResponse::Of::kGetMany, std::move(reads[i].value));
+  for (KeyRead& read : reads) {
+    lookups.Add(read);
+    response.AddValue(EncodedResponse::Of::kGetMany, std::move(read.value));
   }
   return response.size() <= grant.limits.max_message_size ? absl::OkStatus() : ReplyTooLarge(grant);
 }
 
 absl::Status TakeValues(const Grant& grant, KeyCommands& commands, const Keys& keys,
                         EncodedResponse& response) {
-  std::vector<KeyRead> reads;
-  reads.reserve(keys.size());
-  bool expected = true;
+  std::vector<KeyRead> reads = ReadsOf(keys);
+  auto read = reads.begin();
   for (redis::Command& command : commands.batch.commands) {
     if (!command.status.ok()) {
       if (!commands.one_each) return command.status;
-      reads.push_back({.failure = command.status});
+      (read++)->failure = command.status;
       continue;
     }
     for (redis::Reply& reply :
          commands.one_each ? std::span(&command.reply, 1) : std::span(command.reply.items)) {
-      expected &= TakeValue(reply, reads.emplace_back().value);
+      if (read == reads.end() || !(read++)->value.Take(reply)) return UnexpectedReply(grant);
     }
   }
-  if (!expected || std::ssize(reads) != keys.size()) return UnexpectedReply(grant);
-  return Respond(grant, keys, reads, response);
+  return read == reads.end() ? Respond(grant, reads, response) : UnexpectedReply(grant);
 }
 
 // Each key is read alone, since the near cache keeps it with its own TTL.
 void GetManyNear(GrantPtr grant, std::shared_ptr<KeyCommands> commands, const Keys& keys,
                  EncodedResponse& response, Done done) {
-  std::vector<KeyRead> reads(keys.size());
+  std::vector<KeyRead> reads = ReadsOf(keys);
+  std::vector<KeyRead*> pointers(reads.size());
+  std::iota(pointers.begin(), pointers.end(), reads.data());
   const auto near = std::make_shared<NearReads>(
       *grant, std::shared_ptr<redis::CommandBatch>(commands, &commands->batch),
       /*may_follow=*/true);
-  for (int i = 0; i < keys.size(); ++i) {
-    reads[i].near_hit = near->Get(keys[i], reads[i].value, reads[i].failure);
-  }
-  near->Send([grant, reads = std::move(reads), &keys, &response, done = std::move(done)]() mutable {
-    done(Respond(*grant, keys, reads, response));
+  near->Get(pointers);
+  near->Send([grant, reads = std::move(reads), &response, done = std::move(done)]() mutable {
+    done(Respond(*grant, reads, response));
   });
 }
 

@@ -1,5 +1,6 @@
 #include "cache/claims/claim_calls.h"
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -33,20 +34,18 @@ struct FirstRead {
   }
 
   void Conclude(const std::string& key) {
-    if (!failure.ok()) return waiter.done(failure);
+    if (!read.failure.ok()) return waiter.done(read.failure);
     Cache& cache = *waiter.grant->cache;
-    LookupTally(cache).Add(key, value, near_hit);
-    if (!value) return cache.claims().Join(key, std::move(waiter));
-    waiter.response->set_value(*std::move(value));
+    LookupTally(cache).Add(read);
+    if (!read.value.found()) return cache.claims().Join(key, std::move(waiter));
+    waiter.response->set_value(std::move(read.value).Release());
     waiter.done(absl::OkStatus());
   }
 
   ClaimQueues::Waiter waiter;
   redis::CommandBatch batch;
   redis::Allowance allowance;
-  Value value;
-  absl::Status failure;
-  bool near_hit = false;
+  KeyRead read;
 };
 
 absl::StatusOr<std::optional<Loaded>> LoadedOf(const Grant& grant, const v1::FillRequest& request) {
@@ -81,7 +80,8 @@ void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
       ClaimQueues::Waiter{grant, std::move(call), *milliseconds, &response, std::move(done)});
   const auto reads = std::make_shared<NearReads>(
       *grant, std::shared_ptr<redis::CommandBatch>(first, &first->batch), /*may_follow=*/true);
-  first->near_hit = reads->Get(key, first->value, first->failure);
+  first->read.key = key;
+  reads->Get(std::array{&first->read});
   reads->Send([first, &key] { first->Conclude(key); });
 }
 

@@ -4,8 +4,12 @@
 #include <chrono>
 #include <cstdint>
 #include <iterator>
+#include <string>
+#include <string_view>
+#include <tuple>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "cache/operations/checks.h"
 #include "redis/routing/slot.h"
 
@@ -34,30 +38,52 @@ NearReads::NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> ba
       batch_(std::move(batch)),
       may_follow_(may_follow) {}
 
-bool NearReads::Get(std::string_view key, Value& value, absl::Status& failure) {
+void NearReads::Get(std::span<KeyRead* const> reads) {
+  if (near_ != nullptr && commands_seen_ < batch_->commands.size()) {
+    writes_.Add(near_, *batch_, std::exchange(commands_seen_, batch_->commands.size()));
+  }
+  while (!reads.empty()) {
+    const auto some = reads.first(std::min(reads.size(), Store::kKeysAtOnce));
+    reads = reads.subspan(some.size());
+    if (near_ != nullptr && some.size() > 1) RecallSmall(some);
+    for (KeyRead* read : some) {
+      read->near_hit ? Admit(*read, *batch_->allowance) : GetOne(*read);
+    }
+  }
+}
+
+void NearReads::RecallSmall(std::span<KeyRead* const> reads) {
+  absl::FixedArray<std::string_view, Store::kKeysAtOnce> keys(reads.size());
+  std::ranges::transform(reads, keys.begin(), &KeyRead::key);
+  const auto copy = [&](std::size_t index, const Entry& entry) {
+    reads[index]->near_hit = true;
+    if (!entry.found()) return;
+    const std::size_t size = entry.value().size();
+    auto* bytes = static_cast<char*>(small_values_.allocate(size, alignof(char)));
+    reads[index]->value.Borrow({bytes, entry.value().copy(bytes, size)});
+  };
+  // The call has paid for values of this size, so they may be copied before they are admitted.
+  near_->store().FindSmall(keys, redis::kPrepaidReplyBytes, start_, copy);
+}
+
+void NearReads::GetOne(KeyRead& read) {
+  const std::string_view key = read.key;
   const bool wanted = near_ != nullptr && near_->Wants(key);
   if (wanted) {
-    if (commands_seen_ < batch_->commands.size()) {
-      writes_.Add(near_, *batch_, std::exchange(commands_seen_, batch_->commands.size()));
-    }
-    const Store::Lookup lookup = near_->store().Find(key, start_, value.emplace());
-    if (lookup == Store::Lookup::kValue) {
-      failure = Admit(value, *batch_->allowance);
-    } else {
-      value.reset();
-    }
-    if (lookup != Store::Lookup::kUnknown) return true;
+    std::string text;
+    const Store::Lookup lookup = near_->store().Find(key, start_, text);
+    if (lookup == Store::Lookup::kValue) read.value.Own(std::move(text));
+    read.near_hit = lookup != Store::Lookup::kUnknown;
+    if (read.near_hit) return Admit(read, *batch_->allowance);
   }
 
-  Miss& miss = own_.emplace_back(Miss{key, &value, &failure, batch_->allowance});
+  Miss& miss = own_.emplace_back(Miss{&read, batch_->allowance});
   if (wanted && near_->Covers(key) && Reserve(miss)) {
-    followed_.splice(followed_.end(), own_, std::prev(own_.end()));
-    return false;
+    return followed_.splice(followed_.end(), own_, std::prev(own_.end()));
   }
   miss.command = batch_->Add(redis::Nature::kRead, key, {"GET", key});
   // No transaction: a write between the two revokes the placeholder or erases the entry.
   if (miss.placeholder != nullptr) batch_->Add(redis::Nature::kRead, key, {"PTTL", key});
-  return false;
 }
 
 bool NearReads::Reserve(Miss& miss) {
@@ -66,14 +92,15 @@ bool NearReads::Reserve(Miss& miss) {
     follower = [self = shared_from_this(), &miss](const Reading* reading) {
       miss.answered = reading != nullptr;
       if (miss.answered && reading->found) {
-        miss.value->emplace(reading->value);
-        *miss.failure = self->Admit(*miss.value, *miss.allowance);
+        miss.read->value.Own(std::string(reading->value));
+        self->Admit(*miss.read, *miss.allowance);
       }
       self->Arrive();
     };
   }
   ++awaited_;
-  Store::Reservation reservation = near_->store().Reserve(miss.key, start_, std::move(follower));
+  Store::Reservation reservation =
+      near_->store().Reserve(miss.read->key, start_, std::move(follower));
   if (reservation.following) return true;
   --awaited_;
   miss.placeholder = std::move(reservation.placeholder);
@@ -103,9 +130,9 @@ void NearReads::Collect(std::list<Miss>& misses, redis::CommandBatch& batch) con
   for (Miss& miss : misses) {
     redis::Command& get = batch.commands[miss.command];
     if (miss.placeholder != nullptr) Fill(miss, batch);
-    *miss.failure = get.status;
-    if (get.status.ok() && !TakeValue(get.reply, *miss.value)) {
-      *miss.failure = UnexpectedReply(grant_);
+    miss.read->failure = get.status;
+    if (get.status.ok() && !miss.read->value.Take(get.reply)) {
+      miss.read->failure = UnexpectedReply(grant_);
     }
   }
 }
@@ -125,7 +152,8 @@ void NearReads::Fill(Miss& miss, const redis::CommandBatch& batch) const {
     reading.ttl = std::chrono::milliseconds(std::min(pttl.reply.integer, kLongestTtl));
   }
   // A redirect leads to a node that may have no feed.
-  const bool may_keep = (knows_ttl || !reading.found) && !get.redirected && near_->Covers(miss.key);
+  const bool may_keep =
+      (knows_ttl || !reading.found) && !get.redirected && near_->Covers(miss.read->key);
   may_keep ? placeholder->Fill(reading, Now()) : placeholder->Share(reading);
 }
 
@@ -139,7 +167,7 @@ void NearReads::Arrive() {
   retry->primary_only = true;
   for (Miss& miss : followed_) {
     retry->allowance = miss.allowance;
-    miss.command = retry->Add(redis::Nature::kRead, miss.key, {"GET", miss.key});
+    miss.command = retry->Add(redis::Nature::kRead, miss.read->key, {"GET", miss.read->key});
   }
   grant_.cache->Send(retry, [self = shared_from_this(), retry] {
     self->Collect(self->followed_, *retry);
@@ -147,10 +175,11 @@ void NearReads::Arrive() {
   });
 }
 
-absl::Status NearReads::Admit(Value& value, redis::Allowance& allowance) const {
-  absl::Status status = AdmitValue(grant_, *batch_->call, allowance, value ? value->size() : 0);
-  if (!status.ok()) value.reset();
-  return status;
+void NearReads::Admit(KeyRead& read, redis::Allowance& allowance) const {
+  absl::Status status = AdmitValue(grant_, *batch_->call, allowance, read.value.text().size());
+  if (status.ok()) return;
+  read.failure = std::move(status);
+  std::ignore = std::move(read.value).Release();
 }
 
 }  // namespace cistern::cache

@@ -5,10 +5,9 @@
 #include <cstddef>
 #include <list>
 #include <memory>
-#include <string>
-#include <string_view>
+#include <memory_resource>
+#include <span>
 
-#include "absl/status/status.h"
 #include "cache/cache.h"
 #include "cache/near/near_writes.h"
 #include "cache/near/store/store.h"
@@ -26,9 +25,9 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
   // another connection, and could see that write out of turn. `grant` must outlive `batch`.
   NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> batch, bool may_follow);
 
-  // Sets `value` or `failure`: at once if it returns true, and otherwise before Send's `done`
-  // runs. All three arguments must live until then.
-  bool Get(std::string_view key, Value& value, absl::Status& failure);
+  // Gives each read its value or failure before Send's `done` runs. The reads must live until
+  // then, and their values may be used only until it returns.
+  void Get(std::span<KeyRead* const> reads);
 
   // In place of Cache::Send() for the batch.
   void Send(redis::Task done);
@@ -36,22 +35,23 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
  private:
   // A read that memory could not answer.
   struct Miss {
-    std::string_view key;
-    Value* value;
-    absl::Status* failure;
+    KeyRead* read;
     redis::Allowance* allowance;
     std::size_t command = 0;                          // The index of its GET.
     std::unique_ptr<Store::Placeholder> placeholder;  // If set, PTTL comes after the GET.
     bool answered = false;                            // By its leader.
   };
 
+  // Answers those of `reads` that memory has a small value for.
+  void RecallSmall(std::span<KeyRead* const> reads);
+  void GetOne(KeyRead& read);
   // Returns true if the miss now follows another caller's read.
   bool Reserve(Miss& miss);
   void Collect(std::list<Miss>& misses, redis::CommandBatch& batch) const;
   void Fill(Miss& miss, const redis::CommandBatch& batch) const;
   void Arrive();
   // Charges a value from memory to the call, or drops it.
-  absl::Status Admit(Value& value, redis::Allowance& allowance) const;
+  void Admit(KeyRead& read, redis::Allowance& allowance) const;
 
   const Grant& grant_;
   const std::shared_ptr<NearCache>& near_;
@@ -59,6 +59,7 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
   const bool may_follow_;
   const TimePoint start_ = Now();
 
+  std::pmr::monotonic_buffer_resource small_values_;
   NearWrites writes_;
   std::size_t commands_seen_ = 0;  // Those whose writes are in `writes_`.
   std::list<Miss> own_;

@@ -3,7 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 #include <string_view>
 #include <tuple>
 #include <utility>
@@ -23,60 +23,55 @@ static_assert(v1::BatchResponse::kResultsFieldNumber == kNestingField &&
               v1::Result::kGetFieldNumber == kNestingField &&
               v1::GetManyResponse::kResultsFieldNumber == kNestingField);
 
-// What comes before a body, written from the inside out, since a field starts with its length.
-class WireHeader {
- public:
-  explicit WireHeader(std::size_t body_size) : body_size_(body_size) {}
+// Of a length-delimited field that is numbered below 16.
+std::size_t FieldSize(std::size_t length) {
+  return 1 + CodedOutputStream::VarintSize64(length) + length;
+}
 
-  // Makes all so far the contents of a length-delimited field.
-  void Wrap(int field) {
-    const std::size_t length = text().size() + body_size_;
-    begin_ -= CodedOutputStream::VarintSize64(length);
-    CodedOutputStream::WriteVarint64ToArray(length, &bytes_[begin_]);
-    bytes_[--begin_] = static_cast<std::uint8_t>(field << 3 | 2);
-  }
-
-  void PrependTrue(int field) {
-    bytes_[--begin_] = 1;
-    bytes_[--begin_] = static_cast<std::uint8_t>(field << 3);
-  }
-
-  std::string_view text() const {
-    return {reinterpret_cast<const char*>(bytes_.data()) + begin_, bytes_.size() - begin_};
-  }
-
- private:
-  const std::size_t body_size_;
-  std::array<std::uint8_t, 40> bytes_{};  // Enough for three lengths, their tags and a flag.
-  std::size_t begin_ = bytes_.size();
-};
+// Returns the header's end.
+std::uint8_t* WriteFieldHeader(int field, std::size_t length, std::uint8_t* wire) {
+  *wire = static_cast<std::uint8_t>(field << 3 | 2);
+  return CodedOutputStream::WriteVarint64ToArray(length, wire + 1);
+}
 
 }  // namespace
 
 void EncodedResponse::Expect(std::size_t bytes) { tail_.reserve(std::min(bytes, kLargeValue)); }
 
-void EncodedResponse::AddValue(Of type, Value value) {
-  const std::size_t value_size = value ? value->size() : 0;
-  WireHeader header(value_size);
-  if (value_size > 0) header.Wrap(v1::GetResponse::kValueFieldNumber);
-  if (value) header.PrependTrue(v1::GetResponse::kFoundFieldNumber);
-  for (int depth = 0; depth < static_cast<int>(type); ++depth) header.Wrap(kNestingField);
-  tail_ += header.text();
-
-  if (value_size >= kLargeValue) {
-    pieces_size_ = size() + value_size;
-    pieces_.push_back(std::exchange(tail_, {}));
-    pieces_.push_back(*std::move(value));
-  } else if (value) {
-    tail_ += *value;
+void EncodedResponse::AddValue(Of type, Value&& value) {
+  const std::string_view text = value.text();
+  const std::size_t get_size =
+      (value.found() ? 2 : 0) + (text.empty() ? 0 : FieldSize(text.size()));
+  const std::size_t size = type == Of::kGet       ? get_size
+                           : type == Of::kGetMany ? FieldSize(get_size)
+                                                  : FieldSize(FieldSize(get_size));
+  const bool large = text.size() >= kLargeValue;
+  std::uint8_t* wire = Extend(large ? size - text.size() : size);
+  if (type == Of::kBatch) wire = WriteFieldHeader(kNestingField, FieldSize(get_size), wire);
+  if (type != Of::kGet) wire = WriteFieldHeader(kNestingField, get_size, wire);
+  if (!value.found()) return;
+  *wire++ = v1::GetResponse::kFoundFieldNumber << 3;
+  *wire++ = 1;
+  if (text.empty()) return;
+  wire = WriteFieldHeader(v1::GetResponse::kValueFieldNumber, text.size(), wire);
+  if (!large) {
+    std::memcpy(wire, text.data(), text.size());
+    return;
   }
+  pieces_size_ += tail_.size() + text.size();
+  pieces_.push_back(std::exchange(tail_, {}));
+  pieces_.push_back(std::move(value).Release());
 }
 
 void EncodedResponse::AddResult(const v1::Result& result) {
-  WireHeader header(result.ByteSizeLong());
-  header.Wrap(kNestingField);
-  tail_ += header.text();
-  Merge(result);
+  const std::size_t size = result.ByteSizeLong();
+  result.SerializeWithCachedSizesToArray(
+      WriteFieldHeader(kNestingField, size, Extend(FieldSize(size))));
+}
+
+std::uint8_t* EncodedResponse::Extend(std::size_t bytes) {
+  tail_.resize(tail_.size() + bytes);
+  return reinterpret_cast<std::uint8_t*>(tail_.data() + tail_.size() - bytes);
 }
 
 void EncodedResponse::Merge(const google::protobuf::MessageLite& message) {

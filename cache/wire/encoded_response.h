@@ -17,14 +17,14 @@ namespace cistern::cache {
 // objects, and a large one is never copied. For one thread at a time.
 class EncodedResponse {
  public:
-  // The type of the response. The number is how deep its GetResponses lie.
-  enum class Of : std::uint8_t { kGet = 0, kGetMany = 1, kBatch = 2 };
+  // The type of the response.
+  enum class Of : std::uint8_t { kGet, kGetMany, kBatch };
 
   // Says that about so many bytes will be added.
   void Expect(std::size_t bytes);
 
   // Adds the GetResponse for `value`, as the next result or as the whole.
-  void AddValue(Of type, Value value);
+  void AddValue(Of type, Value&& value);
   // Adds the next result of a BatchResponse.
   void AddResult(const v1::Result& result);
   // Adds the fields of a message of the response's own type.
@@ -37,6 +37,9 @@ class EncodedResponse {
   v1::BatchResponse TakeBatchResponse();
 
  private:
+  // Returns the new bytes, to be filled.
+  std::uint8_t* Extend(std::size_t bytes);
+
   std::vector<std::string> pieces_;
   std::size_t pieces_size_ = 0;
   std::string tail_;  // What follows the pieces.

@@ -12,7 +12,7 @@ struct WireField {
 };
 
 // The field that `wire` starts with, if that is whole, length-delimited and numbered below 16.
-std::optional<WireField> FirstField(std::string_view wire) {
+inline std::optional<WireField> FirstField(std::string_view wire) {
   constexpr std::size_t kLongestHeader = 5;
   constexpr unsigned kLengthDelimited = 2;
   const auto byte = [&](std::size_t at) { return static_cast<std::uint8_t>(wire[at]); };
@@ -28,7 +28,7 @@ std::optional<WireField> FirstField(std::string_view wire) {
 }
 
 // Empty unless `message` is that one field.
-std::string_view OnlyField(std::string_view message, int number) {
+inline std::string_view OnlyField(std::string_view message, int number) {
   const std::optional<WireField> field = FirstField(message);
   return field && field->number == number && field->size == message.size() ? field->contents : "";
 }
@@ -38,6 +38,7 @@ std::string_view OnlyField(std::string_view message, int number) {
 std::string SkimmedBatch::Skim(std::string_view wire) {
   std::string rest;
   int others = 0;
+  keys_.reserve(wire.size());
   while (const std::optional<WireField> field = FirstField(wire)) {
     const bool is_operation = field->number == v1::BatchRequest::kOperationsFieldNumber;
     const std::string_view key =

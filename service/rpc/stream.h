@@ -33,7 +33,8 @@ class Stream : public Call {
   virtual void Flush() = 0;
   virtual std::size_t unsent_bytes() const = 0;
 
-  // Asks for OnWake(), unless that is asked for already.
+  // Asks for OnWake(), unless that is asked for already. With no delay, it follows the events that
+  // are ready now.
   virtual void WakeAfter(Duration delay) = 0;
 
   // Ends the call once the queued responses are sent. `status` is OK or comes from MakeError().

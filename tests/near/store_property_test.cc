@@ -107,12 +107,54 @@ TEST_P(StorePropertyTest, ThreadsSeeEveryFinishedWrite) {
   for (unsigned seed = 0; seed < 4; ++seed) threads.emplace_back(run, seed);
 }
 
+// Find is the reference. The large store has several shards, and the small one evicts.
+TEST_P(StorePropertyTest, FindSmallActsAsFindOnEachKeyInTurn) {
+  constexpr std::size_t kLargest = 8;
+  for (const NearCacheSettings& settings :
+       {Settings(), NearCacheSettings{.max_bytes = 64 << 20, .policy = std::string(GetParam())}}) {
+    TestStore together(settings);
+    TestStore in_turn(settings);
+    std::mt19937 random(3);
+    for (int round = 0; round < 200; ++round) {
+      std::vector<std::string> keys(random() % (2 * Store::kKeysAtOnce));
+      for (std::string& key : keys) key = std::to_string(random() % 60);
+      std::vector<std::string> found(keys.size(), "(unknown)");
+      together.FindSmall(std::vector<std::string_view>(keys.begin(), keys.end()), kLargest,
+                         together.now,
+                         [&](std::size_t i, const Entry& entry) { found[i] = entry.value(); });
+      for (std::size_t i = 0; i < keys.size(); ++i) ASSERT_EQ(found[i], in_turn.Get(keys[i]));
+
+      const std::string key = std::to_string(random() % 60);
+      const auto ttl = std::chrono::milliseconds(1000 * (1 + random() % 100) + round + 1);
+      for (TestStore* store : {&together, &in_turn}) {
+        store->Erase(key, Removal::kInvalidated);
+        store->Put(key, std::to_string(round), ttl);
+        store->now += std::chrono::seconds(1);
+      }
+    }
+    EXPECT_EQ(together.Stats().hits, in_turn.Stats().hits);
+    EXPECT_GT(together.Stats().hits, 1000);
+    EXPECT_EQ(together.Stats().misses, 0);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(EveryPolicy, StorePropertyTest, ::testing::ValuesIn(kPolicyNames),
                          [](const auto& info) {
                            std::string name(info.param);
                            std::ranges::replace(name, '-', '_');
                            return name;
                          });
+
+TEST(FindSmallTest, LeavesALargerValueUncounted) {
+  TestStore store;
+  store.Put("fits", "12");
+  store.Put("larger", "123");
+  std::vector<std::size_t> found;
+  store.FindSmall(std::array<std::string_view, 2>{"larger", "fits"}, 2, store.now,
+                  [&](std::size_t index, const Entry&) { found.push_back(index); });
+  EXPECT_EQ(found, std::vector<std::size_t>{1});
+  EXPECT_EQ(store.Stats().hits, 1);
+}
 
 TEST(LruPropertyTest, MatchesAPlainList) {
   constexpr std::size_t kEntries = 20;

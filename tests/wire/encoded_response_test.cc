@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,10 +15,17 @@ namespace cistern::cache {
 namespace {
 
 using Of = EncodedResponse::Of;
+using Text = std::optional<std::string>;
+
+Value ValueOf(Text text) {
+  Value value;
+  if (text) value.Own(*std::move(text));
+  return value;
+}
 
 // A miss, and sizes around those where a length takes another byte or a value is kept apart.
-std::vector<Value> AwkwardValues() {
-  std::vector<Value> values = {std::nullopt};
+std::vector<Text> AwkwardValues() {
+  std::vector<Text> values = {std::nullopt};
   for (const int limit : {12, 128, 1 << 14, 1 << 16, 1 << 21}) {
     for (int size = limit - 12; size <= limit; ++size) {
       values.emplace_back(std::string(size, static_cast<char>(size)));
@@ -26,7 +34,7 @@ std::vector<Value> AwkwardValues() {
   return values;
 }
 
-v1::GetResponse ResponseFor(const Value& value) {
+v1::GetResponse ResponseFor(const Text& value) {
   v1::GetResponse response;
   response.set_found(value.has_value());
   response.set_value(value.value_or(""));
@@ -40,9 +48,9 @@ void ExpectBytesOf(const google::protobuf::Message& expected, EncodedResponse& r
 }
 
 TEST(EncodedResponseTest, WritesAGetResponse) {
-  for (const Value& value : AwkwardValues()) {
+  for (const Text& value : AwkwardValues()) {
     EncodedResponse response;
-    response.AddValue(Of::kGet, value);
+    response.AddValue(Of::kGet, ValueOf(value));
     ExpectBytesOf(ResponseFor(value), response);
   }
 }
@@ -50,8 +58,8 @@ TEST(EncodedResponseTest, WritesAGetResponse) {
 TEST(EncodedResponseTest, WritesAGetManyResponse) {
   EncodedResponse response;
   v1::GetManyResponse expected;
-  for (const Value& value : AwkwardValues()) {
-    response.AddValue(Of::kGetMany, value);
+  for (const Text& value : AwkwardValues()) {
+    response.AddValue(Of::kGetMany, ValueOf(value));
     *expected.add_results() = ResponseFor(value);
   }
   ExpectBytesOf(expected, response);
@@ -60,8 +68,8 @@ TEST(EncodedResponseTest, WritesAGetManyResponse) {
 TEST(EncodedResponseTest, WritesABatchResponseAndReadsItBack) {
   EncodedResponse response;
   v1::BatchResponse expected;
-  for (const Value& value : AwkwardValues()) {
-    response.AddValue(Of::kBatch, value);
+  for (const Text& value : AwkwardValues()) {
+    response.AddValue(Of::kBatch, ValueOf(value));
     *expected.add_results()->mutable_get() = ResponseFor(value);
     v1::Result& other = *expected.add_results();
     other.mutable_get_and_delete()->set_value(value.value_or(""));
@@ -81,7 +89,7 @@ TEST(EncodedResponseTest, DoesNotCopyALargeValue) {
   std::string value(1 << 20, 'x');
   const void* bytes = value.data();
   EncodedResponse response;
-  response.AddValue(Of::kGet, std::move(value));
+  response.AddValue(Of::kGet, ValueOf(std::move(value)));
   EXPECT_EQ(response.TakePieces().at(1).data(), bytes);
 }
 

@@ -23,9 +23,25 @@ Entry* EntryTable::Find(HashedKey key, TimePoint now) {
 
 const Entry* EntryTable::Read(HashedKey key, TimePoint now) {
   Entry* entry = Find(key, now);
-  ++(entry != nullptr ? stats_.hits : stats_.misses);
-  if (entry != nullptr && IsEvictable(*entry)) policy_->Touch(*entry);
+  if (entry == nullptr) {
+    ++stats_.misses;
+  } else {
+    CountHit(*entry);
+  }
   return entry;
+}
+
+void EntryTable::Prefetch(HashedKey key) const {
+  constexpr std::size_t kLine = 64;
+  const auto found = index_.find(LikelyKey{key.hash});
+  if (found == index_.end()) return;
+  const auto* start = reinterpret_cast<const char*>(found->get());
+  for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(start + line * kLine);
+}
+
+void EntryTable::CountHit(Entry& entry) {
+  ++stats_.hits;
+  if (IsEvictable(entry)) policy_->Touch(entry);
 }
 
 bool EntryTable::Admits(std::size_t key_size, std::size_t value_size) const {

@@ -28,6 +28,9 @@ class EntryTable {
   Entry* Find(HashedKey key, TimePoint now);
   // As Find, and counts as a hit or a miss.
   const Entry* Read(HashedKey key, TimePoint now);
+  void CountHit(Entry& entry);
+  // Starts to load the start of `key`'s entry into the processor's cache.
+  void Prefetch(HashedKey key) const;
 
   // Whether an entry of this size may be kept at all.
   bool Admits(std::size_t key_size, std::size_t value_size) const;

@@ -1,10 +1,12 @@
 #include "cache/near/store/store.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <mutex>
 #include <utility>
 
+#include "absl/container/fixed_array.h"
 #include "absl/container/flat_hash_map.h"
 #include "cache/near/policies/policy.h"
 #include "cache/near/store/key_index.h"
@@ -109,6 +111,35 @@ Store::Lookup Store::Find(std::string_view key, TimePoint now, std::string& valu
   return Lookup::kValue;
 }
 
+void Store::FindSmall(std::span<const std::string_view> keys, std::size_t largest, TimePoint now,
+                      Finder use) {
+  // Each shard's keys, as a list in their order.
+  struct Probe {
+    HashedKey key;
+    Probe* next;
+  };
+  absl::FixedArray<Probe, kKeysAtOnce> probes(keys.size());
+  std::array<Probe*, kMostShards> firsts{};
+  for (std::size_t i = keys.size(); i-- > 0;) {
+    const HashedKey key = HashedKey::Of(keys[i]);
+    probes[i] = {key, std::exchange(firsts[ShardIndexOf(key.hash)], &probes[i])};
+  }
+
+  for (std::size_t index = 0; index < shards_.size(); ++index) {
+    Probe* const first = firsts[index];
+    if (first == nullptr) continue;
+    const std::lock_guard lock(shards_[index]->mutex);
+    EntryTable& entries = shards_[index]->entries;
+    for (Probe* probe = first; probe != nullptr; probe = probe->next) entries.Prefetch(probe->key);
+    for (Probe* probe = first; probe != nullptr; probe = probe->next) {
+      Entry* entry = entries.Find(probe->key, now);
+      if (entry == nullptr || entry->value().size() > largest) continue;
+      entries.CountHit(*entry);
+      use(probe - probes.data(), *entry);
+    }
+  }
+}
+
 Store::Reservation Store::Reserve(std::string_view key, TimePoint now, Follower follower) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
@@ -211,9 +242,9 @@ StoreStats Store::Stats() const {
   return total;
 }
 
-Store::Shard& Store::ShardOf(std::uint64_t hash) const {
+std::size_t Store::ShardIndexOf(std::uint64_t hash) const {
   // The top bits, since the tables within a shard use the others.
-  return *shards_[(hash >> 58) & (shards_.size() - 1)];
+  return (hash >> 58) & (shards_.size() - 1);
 }
 
 }  // namespace cistern::cache

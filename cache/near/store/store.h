@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -82,6 +83,14 @@ class Store {
   // Sets `value` if the result is kValue.
   Lookup Find(std::string_view key, TimePoint now, std::string& value);
 
+  static constexpr std::size_t kKeysAtOnce = 128;  // A good number for FindSmall.
+  using Finder = absl::FunctionRef<void(std::size_t index, const Entry& entry)>;
+  // As Find, for those of `keys` that are kept with a value of at most `largest` bytes. The others
+  // are not counted. Quicker, since it locks each shard once and overlaps the waits for memory.
+  // `use` runs under a lock, in no set order.
+  void FindSmall(std::span<const std::string_view> keys, std::size_t largest, TimePoint now,
+                 Finder use);
+
   // To be called after kUnknown. Of the callers that miss one key together, the first gets a
   // placeholder and the others follow it. A revoked placeholder takes no more followers.
   // `follower` is null for a caller that may lead but not follow.
@@ -105,7 +114,8 @@ class Store {
   StoreStats Stats() const;
 
  private:
-  Shard& ShardOf(std::uint64_t hash) const;
+  std::size_t ShardIndexOf(std::uint64_t hash) const;
+  Shard& ShardOf(std::uint64_t hash) const { return *shards_[ShardIndexOf(hash)]; }
 
   std::vector<std::unique_ptr<Shard>> shards_;  // A power of two of them.
 };

@@ -18,6 +18,8 @@ namespace {
 // How far a stream reads ahead, and about how much one round's responses should come to.
 constexpr std::size_t kMaxWaitingBatches = 32;
 constexpr std::size_t kMaxWaitingBytes = std::size_t{4} << 20;
+// Enough to share a write. Many more would no longer fit in the processor's cache.
+constexpr std::size_t kGatheredBatches = 4;
 // A request that was on its way when the budget filled is kept if it is no larger than this.
 constexpr std::size_t kMaxBytesOverBudget = std::size_t{256} << 10;
 
@@ -59,7 +61,10 @@ class BatchStream final : public CacheStream {
     busy_ = false;
     Advance();
   }
-  void OnWake() override { Advance(); }
+  void OnWake() override {
+    awaiting_turn_ = false;
+    Advance();
+  }
   void OnEndOfRequests() override { End(absl::OkStatus()); }
   void OnDrain() override { End(rpc::ShuttingDown()); }
 
@@ -99,17 +104,35 @@ class BatchStream final : public CacheStream {
   }
 
   void Advance() {
-    if (!busy_ && !waiting_.empty()) StartRound();
-    if (end_) {
-      if (!busy_) stream().Finish(*end_);
-      return;
+    if (!busy_ && !waiting_.empty() && !Gather()) StartRound();
+    if (end_ && !busy_) return stream().Finish(*end_);
+    ReadAhead();
+  }
+
+  // False if no request is wanted now.
+  bool ReadAhead() {
+    if (end_ || waiting_.size() >= kMaxWaitingBatches || waiting_bytes_ >= kMaxWaitingBytes ||
+        (last_grant_ && MustWaitForRoom(*last_grant_))) {
+      return false;
     }
-    if (waiting_.size() >= kMaxWaitingBatches || waiting_bytes_ >= kMaxWaitingBytes) return;
-    if (!last_grant_ || !MustWaitForRoom(*last_grant_)) stream().Read();
+    stream().Read();
+    return true;
+  }
+
+  // Whether to put the round off for a turn. A request that gRPC already holds comes before the
+  // wake-up, so it joins the round, and the responses share a write. No other is waited for.
+  bool Gather() {
+    if (waiting_.size() >= kGatheredBatches || !ReadAhead()) return false;
+    if (awaiting_turn_) return true;
+    if (std::exchange(gathered_, waiting_.size()) == waiting_.size()) return false;
+    awaiting_turn_ = true;
+    stream().WakeAfter(Duration::zero());
+    return true;
   }
 
   void StartRound() {
     busy_ = true;
+    gathered_ = 0;
     const cache::GrantPtr grant = waiting_.front()->grant;
     if (!grant) return SendRefusal(*TakeFirst());
 
@@ -160,6 +183,8 @@ class BatchStream final : public CacheStream {
   bool busy_ = false;                // A round is running, or its responses are unsent.
   std::vector<cache::StreamMessage> messages_;  // Of that round.
   std::size_t round_size_ = 1;
+  std::size_t gathered_ = 0;  // How many were waiting a turn ago.
+  bool awaiting_turn_ = false;
 };
 
 }  // namespace

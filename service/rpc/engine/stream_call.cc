@@ -55,8 +55,11 @@ class QueuedStream final : public Stream, private Poller::LongCall {
   void WakeAfter(Duration delay) override {
     const std::lock_guard lock(mutex_);
     if (closed() || alarm_) return;
-    alarm_.emplace().Set(poller_.queue(), gpr_time_from_nanos(delay.count(), GPR_TIMESPAN),
-                         &wake_tag_);
+    // gRPC rounds any span up to a millisecond, and gives it to a timer thread.
+    const gpr_timespec when = delay > Duration::zero()
+                                  ? gpr_time_from_nanos(delay.count(), GPR_TIMESPAN)
+                                  : gpr_inf_past(GPR_CLOCK_MONOTONIC);
+    alarm_.emplace().Set(poller_.queue(), when, &wake_tag_);
   }
 
   void Finish(const absl::Status& status) override {

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/end_to_end/near_cache/probes.h"
 #include "tests/support/redis_server.h"
 #include "tests/support/relay.h"
@@ -78,6 +79,25 @@ TEST_F(NearCacheTest, AnswersEveryKindOfReadFromMemory) {
   EXPECT_THAT(cistern_.Open(&CacheRpc::BatchStream).Ask("operations {get {key: 'a'}}"),
               Replies("results {get {found: true value: '1'}}"));
   redis_.Thaw();
+}
+
+// Small values and larger ones are looked up in different ways.
+TEST_F(NearCacheTest, ALongBatchOfManySizesKeepsItsOrder) {
+  std::string gets;
+  std::string results;
+  for (int size = 0; size < 300; ++size) {
+    const std::string key = std::to_string(size);
+    const std::string value(size * 7 % 300, static_cast<char>('a' + size % 26));
+    redis_.Command("SET", key, value);
+    absl::StrAppend(&gets, "operations {get {key: '", key, "'}} operations {get {key: 'none'}}");
+    absl::StrAppend(&results, "results {get {found: true value: '", value, "'}} results {get {}}");
+  }
+  AwaitInvalidations();
+  EXPECT_THAT(cistern_.Call(&CacheRpc::Batch, gets), Replies(results));
+
+  const auto hits = NearStats(cistern_).hit_count();
+  EXPECT_THAT(cistern_.Call(&CacheRpc::Batch, gets), Replies(results));
+  EXPECT_EQ(NearStats(cistern_).hit_count() - hits, 600);
 }
 
 TEST_F(NearCacheTest, BypassesOnRequestAndInAnAtomicBatch) {
