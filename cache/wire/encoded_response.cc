@@ -17,6 +17,7 @@ using google::protobuf::io::CodedOutputStream;
 
 // One this large is a piece of its own.
 constexpr std::size_t kLargeValue = std::size_t{64} << 10;
+constexpr std::size_t kMostSpareBytes = std::size_t{4} << 10;
 
 constexpr int kNestingField = 1;
 static_assert(v1::BatchResponse::kResultsFieldNumber == kNestingField &&
@@ -59,7 +60,7 @@ void EncodedResponse::AddValue(Of type, Value&& value) {
     return;
   }
   pieces_size_ += tail_.size() + text.size();
-  pieces_.push_back(std::exchange(tail_, {}));
+  CloseTail();
   pieces_.push_back(std::move(value).Release());
 }
 
@@ -74,13 +75,19 @@ std::uint8_t* EncodedResponse::Extend(std::size_t bytes) {
   return reinterpret_cast<std::uint8_t*>(tail_.data() + tail_.size() - bytes);
 }
 
+void EncodedResponse::CloseTail() {
+  // A piece is kept until it is sent, and only its size counts against the memory budget.
+  if (tail_.capacity() - tail_.size() > kMostSpareBytes) tail_.shrink_to_fit();
+  pieces_.push_back(std::exchange(tail_, {}));
+}
+
 void EncodedResponse::Merge(const google::protobuf::MessageLite& message) {
   std::ignore = message.AppendToString(&tail_);
 }
 
 std::vector<std::string> EncodedResponse::TakePieces() {
   pieces_size_ = 0;
-  pieces_.push_back(std::exchange(tail_, {}));
+  CloseTail();
   return std::exchange(pieces_, {});
 }
 

@@ -39,6 +39,7 @@ class EncodedResponse {
  private:
   // Returns the new bytes, to be filled.
   std::uint8_t* Extend(std::size_t bytes);
+  void CloseTail();
 
   std::vector<std::string> pieces_;
   std::size_t pieces_size_ = 0;

@@ -38,13 +38,13 @@ inline std::string_view OnlyField(std::string_view message, int number) {
 std::string SkimmedBatch::Skim(std::string_view wire) {
   std::string rest;
   int others = 0;
-  keys_.reserve(wire.size());
   while (const std::optional<WireField> field = FirstField(wire)) {
     const bool is_operation = field->number == v1::BatchRequest::kOperationsFieldNumber;
     const std::string_view key =
         OnlyField(OnlyField(field->contents, v1::Operation::kGetFieldNumber),
                   v1::GetRequest::kKeyFieldNumber);
     if (is_operation && !key.empty()) {
+      if (keys_.empty()) keys_.reserve(wire.size());
       keys_ += key;
       gets_.push_back({static_cast<std::uint32_t>(key.size()), others});
     } else {
@@ -54,6 +54,7 @@ std::string SkimmedBatch::Skim(std::string_view wire) {
     wire.remove_prefix(field->size);
   }
   rest += wire;
+  if (others > 0) keys_.shrink_to_fit();  // Room was taken for their bytes too.
   return rest;
 }
 

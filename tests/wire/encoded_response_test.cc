@@ -4,6 +4,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <utility>
@@ -91,6 +92,18 @@ TEST(EncodedResponseTest, DoesNotCopyALargeValue) {
   EncodedResponse response;
   response.AddValue(Of::kGet, ValueOf(std::move(value)));
   EXPECT_EQ(response.TakePieces().at(1).data(), bytes);
+}
+
+TEST(EncodedResponseTest, HoldsLittleMoreThanItsSize) {
+  for (const auto& [count, size] : {std::pair{1, 64 << 10}, std::pair{33, 32 << 10}}) {
+    EncodedResponse response;
+    response.Expect(1 << 20);
+    for (int i = 0; i < count; ++i) response.AddValue(Of::kBatch, ValueOf(std::string(size, 'x')));
+    const std::size_t bytes = response.size();
+    std::size_t held = 0;
+    for (const std::string& piece : response.TakePieces()) held += piece.capacity();
+    EXPECT_LT(held, bytes + bytes / 10) << count;
+  }
 }
 
 }  // namespace

@@ -33,6 +33,9 @@ const Entry* EntryTable::Read(HashedKey key, TimePoint now) {
 
 void EntryTable::Prefetch(HashedKey key) const {
   constexpr std::size_t kLine = 64;
+  // A small table gains nothing, and there Abseil may assert that equal keys hash alike.
+  constexpr std::size_t kSmallTable = 32;
+  if (index_.size() <= kSmallTable) return;
   const auto found = index_.find(LikelyKey{key.hash});
   if (found == index_.end()) return;
   const auto* start = reinterpret_cast<const char*>(found->get());
