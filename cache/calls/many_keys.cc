@@ -86,7 +86,8 @@ absl::Status TakeValues(const Grant& grant, KeyCommands& commands, const Keys& k
     }
     for (redis::Reply& reply :
          commands.one_each ? std::span(&command.reply, 1) : std::span(command.reply.items)) {
-      if (read == reads.end() || !(read++)->value.Take(reply)) return UnexpectedReply(grant);
+      if (read == reads.end() || !read->value.Take(reply)) return UnexpectedReply(grant);
+      ++read;
     }
   }
   return read == reads.end() ? Respond(grant, reads, response) : UnexpectedReply(grant);
