@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -17,6 +18,10 @@
 
 namespace cistern::service::rpc {
 namespace {
+
+// After GOAWAY, gRPC closes the socket with its last call. A caller that is still acknowledging
+// responses is then reset, and loses what it has not read. So the status follows them by this much.
+constexpr std::int64_t kLingerMilliseconds = 100;
 
 // Keeps itself alive while gRPC holds one of its tags.
 class QueuedStream final : public Stream, private Poller::LongCall {
@@ -86,6 +91,10 @@ class QueuedStream final : public Stream, private Poller::LongCall {
       if (std::exchange(headers_sent_, true) && unsent_.size() > 1) options.set_buffer_hint();
       sending_ = true;
       io_.Write(unsent_.front().bytes, options, &sent_tag_);
+    } else if (status_ && draining_ && headers_sent_ && !linger_) {
+      sending_ = true;
+      linger_.emplace().Set(poller_.queue(),
+                            gpr_time_from_millis(kLingerMilliseconds, GPR_TIMESPAN), &sent_tag_);
     } else if (status_) {
       sending_ = status_sent_ = true;
       io_.Finish(ToGrpc(*status_, grpc_), &sent_tag_);
@@ -133,7 +142,9 @@ class QueuedStream final : public Stream, private Poller::LongCall {
   }
 
   void Drain() override {
-    if (Proceed(std::unique_lock(mutex_))) handler_->OnDrain();
+    std::unique_lock lock(mutex_);
+    draining_ = true;
+    if (Proceed(std::move(lock))) handler_->OnDrain();
   }
 
   void OnOver(bool /*ok*/) {
@@ -142,6 +153,7 @@ class QueuedStream final : public Stream, private Poller::LongCall {
     over_ = true;
     unsent_.resize(sending_ && !status_sent_ ? 1 : 0);
     if (alarm_) alarm_->Cancel();
+    if (linger_) linger_->Cancel();
     const bool abandoned = grpc_.IsCancelled() || !status_;
     route_.counters.CountEnd(abandoned ? CodeOfAbandonedCall(deadline()) : status_->code(),
                              Now() - start_time());
@@ -180,6 +192,8 @@ class QueuedStream final : public Stream, private Poller::LongCall {
   std::deque<Response> unsent_;  // While `sending_`, gRPC has the first.
   std::optional<absl::Status> status_;
   std::optional<grpc::Alarm> alarm_;
+  std::optional<grpc::Alarm> linger_;  // Counts as `sending_` until it fires.
+  bool draining_ = false;
   bool reading_ = false;
   bool sending_ = false;
   bool headers_sent_ = false;
