@@ -122,6 +122,7 @@ bool Connection::Stage(TimePoint now) {
     const CommandBatch& batch = *flight.exchange.batch;
     if (flight.sent_at == TimePoint()) flight.sent_at = now;
     while (flight.staged < flight.exchange.indices.size() && outgoing_.size() < kLargestWrite) {
+      flight.exchange.LookAhead(flight.staged);
       Command& command = flight.exchange.at(flight.staged);
       if (Withhold(*batch.call, command, now) || StageCommand(batch, command)) ++flight.staged;
     }
@@ -230,6 +231,7 @@ void Connection::OnReply(const absl::Status& skipped, Reply& reply) {
                      : MakeError(Reason::kRedisUnreachable,
                                  "the server sent a reply that nothing asked for"));
   }
+  flight->exchange.LookAhead(flight->answered);
   Command& command = flight->exchange.at(flight->answered);
   if (!answer_.Take(command, skipped, reply)) return;
   --replies_due_;

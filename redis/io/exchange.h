@@ -38,6 +38,17 @@ struct Exchange {
 
   Command& at(std::size_t position) const { return batch->commands[indices[position]]; }
 
+  // Starts to load a command that is due soon after `position`. One node's commands are scattered
+  // over a cluster's batch, where the processor cannot foresee them.
+  void LookAhead(std::size_t position) const {
+    constexpr std::size_t kDistance = 6;
+    if (position + kDistance >= indices.size()) return;
+    const Command& command = at(position + kDistance);
+    __builtin_prefetch(&command.status, 1);
+    __builtin_prefetch(&command.progress, 1);
+    __builtin_prefetch(&command.allowance, 1);
+  }
+
   // Ends an exchange of which nothing was sent.
   void Fail(const absl::Status& status, Command::Progress progress) {
     for (std::size_t i = 0; i < indices.size(); ++i) {
