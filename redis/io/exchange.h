@@ -46,7 +46,7 @@ struct Exchange {
     const Command& command = at(position + kDistance);
     __builtin_prefetch(&command.status, 1);
     __builtin_prefetch(&command.progress, 1);
-    __builtin_prefetch(&command.allowance, 1);
+    __builtin_prefetch(static_cast<const void*>(&command.allowance), 1);
   }
 
   // Ends an exchange of which nothing was sent.
