@@ -95,8 +95,11 @@ RedisServer& SentinelGroup::FailOver() const {
 
 void SentinelGroup::Hurry() const {
   for (const auto& server : sentinels_) {
-    MustRun(*server, {"SENTINEL", "DEBUG", "INFO-PERIOD", "1000", "PUBLISH-PERIOD", "200"});
+    MustRun(*server, {"SENTINEL", "DEBUG", "INFO-PERIOD", "1000"});
   }
+  // A sentinel demotes an unexpected primary after four of these periods. The leader of a failover
+  // takes a second to see the promotion and tell the others, who would undo it if hurried as well.
+  MustRun(sentinel(0), {"SENTINEL", "DEBUG", "PUBLISH-PERIOD", "200"});
 }
 
 void SentinelGroup::SetDownAfter(std::chrono::milliseconds silence) const {
