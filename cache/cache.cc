@@ -44,10 +44,12 @@ absl::Status Grant::Admit(CallContext& call, std::size_t wire_bytes) const {
                                cache->name(), cache->budget()->limit()));
 }
 
-Done Counted(GrantPtr grant, OperationKind kind, Done done) {
-  return [grant = std::move(grant), kind, done = std::move(done)](absl::Status outcome) mutable {
-    grant->counters->Count(kind, outcome);
-    done(std::move(outcome));
+Done Counted(GrantPtr grant, std::shared_ptr<const CallContext> call, OperationKind kind,
+             Done done) {
+  return [grant = std::move(grant), call = std::move(call), kind,
+          done = std::move(done)](absl::Status answer) mutable {
+    grant->counters->Count(kind, Outcome(answer, call->departure()));
+    done(std::move(answer));
   };
 }
 

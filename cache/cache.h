@@ -46,8 +46,9 @@ struct Grant {
 };
 using GrantPtr = std::shared_ptr<const Grant>;
 
-// `done`, made to count its outcome first.
-Done Counted(GrantPtr grant, OperationKind kind, Done done);
+// `done`, made to count the outcome of `call` first.
+Done Counted(GrantPtr grant, std::shared_ptr<const CallContext> call, OperationKind kind,
+             Done done);
 
 // What a cache's name stands for. Thread-safe. The calls on it are in cache/calls/.
 class Cache : public std::enable_shared_from_this<Cache> {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "redis/call/call_context.h"
 #include "redis/call/errors.h"
 
 namespace cistern::cache {
@@ -39,30 +40,53 @@ inline constexpr auto kOperationNames = std::to_array<std::string_view>(
      "get_or_claim", "fill", "batch"});
 static_assert(kOperationNames.size() == static_cast<std::size_t>(OperationKind::kBatch) + 1);
 
+// The `outcome` label: `ok`, an error's reason, or how the caller left before its answer.
+class Outcome {
+ public:
+  static constexpr std::size_t kCount = kReasonCount + 3;
+
+  // A caller that has left never sees `answer`, so its departure is the outcome.
+  explicit Outcome(const absl::Status& answer, Departure departure = Departure::kNone)
+      : index_(departure != Departure::kNone || answer.ok()
+                   ? kReasonCount + static_cast<std::size_t>(departure)
+                   : static_cast<std::size_t>(ReasonOf(answer))) {}
+
+  // REQUIRES: index < kCount.
+  static std::string_view NameAt(std::size_t index) {
+    // In the order of Departure.
+    constexpr auto kOthers =
+        std::to_array<std::string_view>({"ok", "DEADLINE_EXCEEDED", "CANCELLED"});
+    return index < kReasonCount ? Name(static_cast<Reason>(index)) : kOthers[index - kReasonCount];
+  }
+
+  std::size_t index() const { return index_; }
+  std::string_view name() const { return NameAt(index_); }
+
+ private:
+  std::size_t index_;
+};
+
 // One client's operations on one cache, by kind and outcome. Lock-free.
 class OperationCounters {
  public:
-  void Count(OperationKind kind, const absl::Status& outcome, std::uint64_t times = 1) {
-    const std::size_t column =
-        outcome.ok() ? kReasonCount : static_cast<std::size_t>(ReasonOf(outcome));
-    counts_[static_cast<std::size_t>(kind)][column].fetch_add(times, std::memory_order_relaxed);
+  void Count(OperationKind kind, Outcome outcome, std::uint64_t times = 1) {
+    counts_[static_cast<std::size_t>(kind)][outcome.index()].fetch_add(times,
+                                                                       std::memory_order_relaxed);
   }
 
   // Calls visit(operation, outcome, count) for each count that is not zero.
   template <typename Visit>
   void ForEach(Visit visit) const {
     for (std::size_t kind = 0; kind < counts_.size(); ++kind) {
-      for (std::size_t column = 0; column <= kReasonCount; ++column) {
-        const std::uint64_t count = counts_[kind][column];
-        if (count == 0) continue;
-        visit(kOperationNames[kind],
-              column == kReasonCount ? "ok" : Name(static_cast<Reason>(column)), count);
+      for (std::size_t outcome = 0; outcome < Outcome::kCount; ++outcome) {
+        const std::uint64_t count = counts_[kind][outcome];
+        if (count != 0) visit(kOperationNames[kind], Outcome::NameAt(outcome), count);
       }
     }
   }
 
  private:
-  std::array<std::array<std::atomic<std::uint64_t>, kReasonCount + 1>, kOperationNames.size()>
+  std::array<std::array<std::atomic<std::uint64_t>, Outcome::kCount>, kOperationNames.size()>
       counts_{};
 };
 

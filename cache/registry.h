@@ -33,6 +33,8 @@ class Registry {
   // The pool's keys at one instant, less those of retired caches and nodes.
   std::vector<redis::ConnectionPool::KeyInfo> PoolStats() const;
 
+  // What all caches together may hold.
+  const ByteBudget& budget() const { return *budget_; }
   redis::Runtime& runtime() const { return runtime_; }
   // Not while Apply() runs.
   Suspensions& suspensions() { return suspensions_; }

@@ -7,7 +7,9 @@
 #include <string_view>
 
 #include "cache/registry.h"
+#include "metrics/new_series.h"
 #include "metrics/rpc_stats.h"
+#include "metrics/scraper.h"
 
 namespace cistern::metrics {
 
@@ -27,6 +29,8 @@ struct Sources {
 
 // Every family as it stands now, in Prometheus's text format. Never waits for Redis.
 std::string Expose(const Sources& sources);
+// The same for `scraper`, to which `new_series` may give some counters as zero.
+std::string Expose(const Sources& sources, const Scraper& scraper, NewSeries& new_series);
 
 }  // namespace cistern::metrics
 

@@ -11,7 +11,8 @@ Labels With(Labels labels, std::string name, std::string_view value) {
 }
 
 void Families::Histogram(std::string_view name, std::string_view help, Labels labels,
-                         const HistogramSnapshot& snapshot) {
+                         HistogramSnapshot snapshot) {
+  if (starts_at_zero_(name, labels)) snapshot = HistogramSnapshot::Empty(snapshot.bounds);
   auto& histogram = Add(name, help, prometheus::MetricType::Histogram, std::move(labels)).histogram;
   histogram.sample_count = snapshot.count;
   histogram.sample_sum = snapshot.sum;

@@ -94,7 +94,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       section.response = messages[i].response;
       section.failure = AdmitOperations(*grant_, *batch_.call, section.request->size());
       if (!section.failure.ok()) {
-        grant_->counters->Count(OperationKind::kBatch, section.failure);
+        grant_->counters->Count(OperationKind::kBatch, Outcome(section.failure));
         continue;
       }
       section.first_step = steps_.size();
@@ -337,17 +337,19 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
 
   // Sums first, so that a batch costs the shared counters a few writes and not one an operation.
   void Count() {
+    const Departure departure = batch_.call->departure();
     std::array<std::uint32_t, kOperationNames.size()> succeeded{};
     for (const Step& step : steps_) {
       if (step.failure.ok()) {
         ++succeeded[static_cast<std::size_t>(KindOf(*step.operation))];
       } else {
-        grant_->counters->Count(KindOf(*step.operation), step.failure);
+        grant_->counters->Count(KindOf(*step.operation), Outcome(step.failure, departure));
       }
     }
     for (std::size_t kind = 0; kind < succeeded.size(); ++kind) {
       if (succeeded[kind] == 0) continue;
-      grant_->counters->Count(static_cast<OperationKind>(kind), absl::OkStatus(), succeeded[kind]);
+      grant_->counters->Count(static_cast<OperationKind>(kind),
+                              Outcome(absl::OkStatus(), departure), succeeded[kind]);
     }
   }
 
@@ -383,6 +385,13 @@ void RunRound(GrantPtr grant, std::shared_ptr<CallContext> call,
   std::make_shared<BatchRun>(std::move(grant), std::move(call), messages.size(), true,
                              std::move(done))
       ->StartMessages(messages);
+}
+
+void CountAbandoned(const Grant& grant, const SkimmedBatch& request, Departure departure) {
+  const Outcome outcome(absl::OkStatus(), departure);
+  request.ForEach([&](const v1::Operation& operation, std::string_view /*key*/) {
+    grant.counters->Count(KindOf(operation), outcome);
+  });
 }
 
 }  // namespace cistern::cache

@@ -36,6 +36,9 @@ struct StreamMessage {
 void RunRound(GrantPtr grant, std::shared_ptr<CallContext> call,
               std::span<const StreamMessage> messages, Done done);
 
+// Counts the operations of a message whose caller left before its round began.
+void CountAbandoned(const Grant& grant, const SkimmedBatch& request, Departure departure);
+
 }  // namespace cistern::cache
 
 #endif  // CISTERN_CACHE_CALLS_BATCH_H_

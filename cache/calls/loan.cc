@@ -31,8 +31,8 @@ struct Loan::Step {
 
 void Loan::Run(std::shared_ptr<CallContext> call, const v1::BorrowRequest& request,
                v1::BorrowResponse& response, Done done) {
-  auto step = std::make_shared<Step>(std::move(call), request, response,
-                                     Counted(grant_, OperationKind::kBorrow, std::move(done)));
+  done = Counted(grant_, call, OperationKind::kBorrow, std::move(done));
+  auto step = std::make_shared<Step>(std::move(call), request, response, std::move(done));
   if (absl::Status access = grant_->Require(Access::kRead, "Borrow"); !access.ok()) {
     return step->done(access);
   }

@@ -140,7 +140,7 @@ absl::Status SumDeletions(const redis::CommandBatch& batch, int key_count,
 
 void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetManyRequest& request,
              EncodedResponse& response, Done done) {
-  done = Counted(grant, OperationKind::kGetMany, std::move(done));
+  done = Counted(grant, call, OperationKind::kGetMany, std::move(done));
   absl::Status status = grant->Require(Access::kRead, "GetMany");
   if (status.ok()) status = CheckKeys(*grant, *call, request.keys());
   if (!status.ok()) return done(status);
@@ -160,7 +160,7 @@ void GetMany(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::GetMan
 
 void DeleteMany(GrantPtr grant, std::shared_ptr<CallContext> call,
                 const v1::DeleteManyRequest& request, v1::DeleteManyResponse& response, Done done) {
-  done = Counted(grant, OperationKind::kDeleteMany, std::move(done));
+  done = Counted(grant, call, OperationKind::kDeleteMany, std::move(done));
   absl::Status status = grant->Require(Access::kWrite, "DeleteMany");
   if (status.ok()) status = CheckKeys(*grant, *call, request.keys());
   if (!status.ok()) return done(status);

@@ -66,7 +66,7 @@ absl::StatusOr<std::optional<Loaded>> LoadedOf(const Grant& grant, const v1::Fil
 
 void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
                 const v1::GetOrClaimRequest& request, v1::GetOrClaimResponse& response, Done done) {
-  done = Counted(grant, OperationKind::kGetOrClaim, std::move(done));
+  done = Counted(grant, call, OperationKind::kGetOrClaim, std::move(done));
   const std::string& key = request.key();
   if (absl::Status status = CheckClaimCall(*grant, "GetOrClaim", key); !status.ok()) {
     return done(status);
@@ -87,7 +87,7 @@ void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
 
 void Fill(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::FillRequest& request,
           v1::FillResponse& response, Done done) {
-  done = Counted(grant, OperationKind::kFill, std::move(done));
+  done = Counted(grant, call, OperationKind::kFill, std::move(done));
   const auto loaded = LoadedOf(*grant, request);
   if (!loaded.ok()) return done(loaded.status());
   EndClaim(*grant, std::move(call), request.key(), request.claim(), *loaded,

@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "metrics/collectors/collectors.h"
+#include "metrics/machine.h"
 
 namespace cistern::metrics {
 namespace {
@@ -61,6 +62,9 @@ void CollectProcess(const Sources& sources, Families& families) {
                  {{"version", std::string(sources.version)}}, 1);
   AddReloads(sources.reloads, families);
   AddResources(families);
+  families.Gauge("cistern_memory_max_bytes",
+                 "The memory limit of the process's control groups, or else the machine's memory.",
+                 {}, MemoryLimit());
 }
 
 }  // namespace cistern::metrics

@@ -42,10 +42,12 @@ void CollectServers(const Sources& sources, Families& families) {
                      report.info->memory_used);
       families.Gauge("cistern_redis_memory_max_bytes", "Redis's maxmemory; 0 for no limit.", labels,
                      report.info->memory_max);
-      families.Counter("cistern_redis_evicted_keys_total", "Keys that Redis evicted to make room.",
-                       labels, report.info->evicted_keys);
-      families.Counter("cistern_redis_expired_keys_total", "Keys that Redis removed at their TTL.",
-                       labels, report.info->expired_keys);
+      families.RelayedCounter("cistern_redis_evicted_keys_total",
+                              "Keys that Redis evicted to make room.", labels,
+                              report.info->evicted_keys);
+      families.RelayedCounter("cistern_redis_expired_keys_total",
+                              "Keys that Redis removed at their TTL.", labels,
+                              report.info->expired_keys);
     }
   }
 }

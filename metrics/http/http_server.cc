@@ -16,7 +16,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 
 namespace cistern::metrics {
 
@@ -33,6 +36,7 @@ struct HttpExchange {
   asio::steady_timer timeout;
   std::string request;
   bool wants_body = true;
+  std::optional<Scraper> scraper;
   std::string headers;
 };
 
@@ -56,6 +60,22 @@ void Respond(const HttpExchangePtr& exchange, std::string_view status, const Sha
 
 void Respond(const HttpExchangePtr& exchange, std::string_view status, const char* body) {
   Respond(exchange, status, std::make_shared<const std::string>(body));
+}
+
+// Prometheus, and the collectors that are built on it, send their timeout with each scrape.
+std::optional<Scraper> ScraperOf(const HttpExchange& exchange) {
+  constexpr absl::string_view kTimeoutHeader = "X-Prometheus-Scrape-Timeout-Seconds:";
+  for (const absl::string_view line : absl::StrSplit(exchange.request, "\r\n")) {
+    double seconds = 0;
+    if (!absl::StartsWithIgnoreCase(line, kTimeoutHeader) ||
+        !absl::SimpleAtod(line.substr(kTimeoutHeader.size()), &seconds)) {
+      continue;
+    }
+    std::error_code ignored;
+    return Scraper{exchange.socket.remote_endpoint(ignored).address().to_string(),
+                   absl::ToChronoNanoseconds(absl::Seconds(seconds))};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -111,6 +131,7 @@ class HttpServer::Core {
     exchange->wants_body = words[0] == "GET";
     const std::string path = words[1].substr(0, words[1].find('?'));
     if (path == "/metrics") {
+      exchange->scraper = ScraperOf(*exchange);
       scrapes_.push_back(exchange);
       return Render();
     }
@@ -123,13 +144,16 @@ class HttpServer::Core {
     Respond(exchange, "200 OK", "ok\n");
   }
 
-  // One rendering serves all the scrapes that came before it began.
+  // One rendering serves all the scrapes of one scraper that came before it began.
   void Render() {
     std::erase_if(scrapes_, [](const auto& scrape) { return !scrape->socket.is_open(); });
     if (scrapes_.empty() || !being_served_.empty()) return;
-    being_served_.swap(scrapes_);
-    asio::post(renderer_, [this] {
-      asio::post(io_, [this, text = std::make_shared<const std::string>(pages_.metrics())] {
+    const std::optional<Scraper> scraper = scrapes_.front()->scraper;
+    for (const auto& scrape : std::exchange(scrapes_, {})) {
+      (scrape->scraper == scraper ? being_served_ : scrapes_).push_back(scrape);
+    }
+    asio::post(renderer_, [this, scraper] {
+      asio::post(io_, [this, text = std::make_shared<const std::string>(pages_.metrics(scraper))] {
         for (const auto& scrape : std::exchange(being_served_, {})) Respond(scrape, "200 OK", text);
         Render();
       });

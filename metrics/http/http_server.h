@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "metrics/http/listener.h"
+#include "metrics/scraper.h"
 
 namespace cistern::metrics {
 
@@ -15,13 +17,14 @@ namespace cistern::metrics {
 class HttpServer {
  public:
   struct Pages {
-    std::function<std::string()> metrics;
+    // Runs on one thread. There is no scraper unless the request came from a Prometheus.
+    std::function<std::string(const std::optional<Scraper>&)> metrics;
     std::function<bool()> ready;
   };
 
   // A new connection beyond this many closes the oldest.
   static constexpr std::size_t kMaxConnections = 64;
-  static constexpr std::size_t kMaxRequestBytes = 8192;
+  static constexpr std::size_t kMaxRequestBytes = std::size_t{64} << 10;
 
   // Serves from now on. `listener` outlives the server, which closes it.
   HttpServer(Listener& listener, Pages pages);

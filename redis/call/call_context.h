@@ -26,6 +26,9 @@ struct Caller {
   std::string_view rpc;  // Static text.
 };
 
+// How a caller left before its answer.
+enum class Departure { kNone, kDeadlineExceeded, kCancelled };
+
 // What travels with one unary call, or with one step of a stream. Shared by everyone who works on
 // it, and thread-safe once `caller` and `deadline` are set.
 class CallContext {
@@ -53,12 +56,25 @@ class CallContext {
   bool cancelled() const { return cancelled_; }
   bool IsOver(TimePoint now) const { return cancelled_ || now >= deadline; }
 
+  // Cancel(), because the caller has left.
+  void Abandon(Departure how) {
+    departure_ = how;
+    Cancel();
+  }
+  // Also looks at the clock, since gRPC's news of a passed deadline may still be in its queue.
+  Departure departure() const {
+    const Departure known = departure_;
+    const bool late = known == Departure::kNone && deadline != kNever && Now() >= deadline;
+    return late ? Departure::kDeadlineExceeded : known;
+  }
+
   // Sets what Cancel() does to end the present wait, in place of any earlier hook; nullptr for
   // nothing. Runs it now if the call is cancelled already. A replaced hook may still be running.
   void OnCancel(absl::AnyInvocable<void()> hook);
 
  private:
   std::atomic<bool> cancelled_ = false;
+  std::atomic<Departure> departure_ = Departure::kNone;
   std::mutex mutex_;
   absl::AnyInvocable<void()> hook_;
 };

@@ -13,7 +13,7 @@ absl::Status Admit(const cache::Grant& grant, CallContext& context, cache::Opera
                    std::size_t request_bytes) {
   context.caller.client = grant.client;
   absl::Status admitted = grant.Admit(context, request_bytes);
-  if (!admitted.ok()) grant.counters->Count(kind, admitted);
+  if (!admitted.ok()) grant.counters->Count(kind, cache::Outcome(admitted));
   return admitted;
 }
 

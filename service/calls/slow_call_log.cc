@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "redis/call/errors.h"
+#include "cache/counters.h"
 
 namespace cistern::service {
 
@@ -41,7 +41,7 @@ void SlowCallLog::Write(TimePoint start, const cache::Grant& grant, const CallCo
       "slow call: rpc={} cache={} client={} outcome={} total={:.1f}ms pool={:.1f}ms redis={:.1f}ms "
       "cistern={:.1f}ms{}{}",
       context.caller.rpc, grant.cache->name(), grant.client,
-      outcome.ok() ? "ok" : Name(ReasonOf(outcome)), ms(total), ms(pool), ms(redis),
+      cache::Outcome(outcome, context.departure()).name(), ms(total), ms(pool), ms(redis),
       ms(total - pool - redis), trace_id.empty() ? "" : " trace_id=" + trace_id,
       left_out == 0 ? "" : fmt::format(" left_out={}", left_out));
 }

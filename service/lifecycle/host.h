@@ -9,9 +9,6 @@
 
 namespace cistern::service {
 
-// The CPUs that the process may use: the least of its affinity and its control groups' quotas.
-int CpuLimit();
-
 std::string HostName();
 
 // Raises the soft limit on descriptors to the hard one.

@@ -7,12 +7,14 @@
 #include <cstdlib>
 #include <iostream>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 
 #include "cache/registry.h"
 #include "metrics/exposition.h"
 #include "metrics/http/http_server.h"
+#include "metrics/machine.h"
 #include "redis/call/errors.h"
 #include "redis/runtime.h"
 #include "service/admin/admin.h"
@@ -52,7 +54,8 @@ std::size_t TransportBytes(const Config& config) { return config.limits.max_pend
 // The parts are made in the order in which they need each other, and so end in the reverse.
 void Serve(const CommandLine& command_line, const Config& config, const Listeners& listeners,
            rpc::Certificates& certificates) {
-  const int threads = config.io_threads > 0 ? config.io_threads : std::max(1, CpuLimit() / 2);
+  const int threads =
+      config.io_threads > 0 ? config.io_threads : std::max(1, metrics::CpuLimit() / 2);
   redis::Runtime runtime(threads, config.pool);
   cache::Registry caches(runtime);
   LiveConfig live(command_line, config, caches, certificates);
@@ -77,9 +80,12 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
                                           .limits = &kAdminLimits,
                                           .stats = &rpcs,
                                           .certificates = tls});
+  metrics::NewSeries new_series(Now());
+  const auto expose = [&](const std::optional<metrics::Scraper>& scraper) {
+    return scraper ? metrics::Expose(sources, *scraper, new_series) : metrics::Expose(sources);
+  };
   const metrics::HttpServer http(*listeners.metrics,
-                                 {.metrics = [&] { return metrics::Expose(sources); },
-                                  .ready = [&] { return health.ready.load(); }});
+                                 {.metrics = expose, .ready = [&] { return health.ready.load(); }});
 
   const std::string addresses =
       fmt::format("grpc={} admin={} metrics={}", listeners.data->address().ToString(),

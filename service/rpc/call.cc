@@ -1,5 +1,6 @@
 #include "service/rpc/call.h"
 
+#include <grpc/support/time.h>
 #include <grpcpp/security/auth_context.h>
 #include <grpcpp/server_context.h>
 
@@ -9,15 +10,31 @@
 #include "redis/call/errors.h"
 
 namespace cistern::service::rpc {
+namespace {
+
+// A longer one counts as none.
+constexpr std::chrono::years kLongestTimeout(100);
+// A caller gives up a little before the deadline that it sent. Its clock started earlier, and gRPC
+// may round a timeout up by 1%, or send an earlier call's that is 3% longer.
+constexpr auto kDeadlineSkew = std::chrono::milliseconds(5);
+constexpr int kTimeoutPrecision = 25;
+
+}  // namespace
 
 void Call::Begin(const grpc::ServerContext& grpc, std::string_view method) {
   grpc_ = &grpc;
   method_ = method;
   start_time_ = Now();
-  const auto deadline = grpc.deadline();
-  if (deadline == std::chrono::system_clock::time_point::max()) return;
-  const Duration left = deadline - std::chrono::system_clock::now();
-  deadline_ = After(start_time_, std::max(left, Duration::zero()));
+  // Not deadline(), which overflows on a timeout of over two centuries, such as Go's longest.
+  const gpr_timespec left = gpr_convert_clock_type(grpc.raw_deadline(), GPR_TIMESPAN);
+  const std::chrono::seconds seconds(left.tv_sec);
+  if (seconds >= kLongestTimeout) return;
+  deadline_ = left.tv_sec < 0 ? start_time_ : start_time_ + seconds + Duration(left.tv_nsec);
+}
+
+void Call::NoteDeparture() {
+  const Duration lead = kDeadlineSkew + (deadline_ - start_time_) / kTimeoutPrecision;
+  departure_ = Now() >= deadline_ - lead ? Departure::kDeadlineExceeded : Departure::kCancelled;
 }
 
 std::string_view Call::Header(std::string_view name) const {

@@ -81,6 +81,9 @@ class Call {
   // The alternative names and the common name of the caller's verified certificate.
   std::vector<std::string> CertificateNames() const;
 
+  // kNone until gRPC has said that the caller left. Only on the poller's thread.
+  Departure departure() const { return departure_; }
+
   // With the call's deadline and method.
   std::shared_ptr<CallContext> NewContext() const;
 
@@ -89,13 +92,15 @@ class Call {
   ~Call() = default;
 
   void Begin(const grpc::ServerContext& grpc, std::string_view method);
-  TimePoint deadline() const { return deadline_; }
+  // Call it as the caller leaves: only the time tells a passed deadline from a cancellation.
+  void NoteDeparture();
 
  private:
   const grpc::ServerContext* grpc_ = nullptr;
   std::string_view method_;
   TimePoint start_time_;
   TimePoint deadline_ = kNever;
+  Departure departure_ = Departure::kNone;
 };
 
 // A call with one request and one response. Its handler runs on a poller thread and must not

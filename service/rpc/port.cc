@@ -34,6 +34,7 @@ int Milliseconds(Duration span) {
 void BoundMemory(std::size_t largest_request, grpc::ResourceQuota& quota,
                  grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(ClampToInt(largest_request));
+  builder.AddChannelArgument(GRPC_ARG_MAX_METADATA_SIZE, Port::kMaxHeaderBytes);
   builder.SetResourceQuota(quota.SetMaxThreads(kMaxReflectionThreads));
   // Keeps the flow-control window at 64 KiB, where gRPC would let each unread call send megabytes.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);

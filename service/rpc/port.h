@@ -44,6 +44,8 @@ class Port {
 
   // gRPC itself refuses a request that is this much over the size limit that the port began with.
   static constexpr std::size_t kOversizeMargin = std::size_t{48} << 20;
+  // A call's headers, as HTTP/2 counts them: each one's name and value, and 32 bytes.
+  static constexpr int kMaxHeaderBytes = 64 << 10;
 
   // Serves from now on.
   Port(metrics::Listener& listener, Options options);

@@ -34,9 +34,9 @@ class HttpServerTest : public testing::Test {
   std::atomic<int> renderings_ = 0;
   const std::unique_ptr<Listener> listener_ = Listener::Open({.host = "127.0.0.1"}).value();
   const std::string address_ = listener_->address().ToString();
-  const HttpServer server_{
-      *listener_,
-      {.metrics = [this] { return Render(); }, .ready = [this] { return ready_.load(); }}};
+  const HttpServer server_{*listener_,
+                           {.metrics = [this](const auto& /*scraper*/) { return Render(); },
+                            .ready = [this] { return ready_.load(); }}};
 };
 
 TEST_F(HttpServerTest, ServesItsThreePages) {
@@ -48,6 +48,12 @@ TEST_F(HttpServerTest, ServesItsThreePages) {
   EXPECT_EQ(HttpGet(address_, "/").status, 404);
   EXPECT_THAT(IdleSocket(address_).Exchange("HEAD /metrics HTTP/1.0\r\n\r\n"),
               testing::AllOf(StartsWith("HTTP/1.1 200"), testing::EndsWith("\r\n\r\n")));
+}
+
+TEST_F(HttpServerTest, ServesARequestWithALongToken) {
+  const std::string header = "Authorization: Bearer " + std::string(60'000, 't');
+  EXPECT_THAT(IdleSocket(address_).Exchange("GET /livez HTTP/1.1\r\n" + header + "\r\n\r\n"),
+              StartsWith("HTTP/1.1 200"));
 }
 
 TEST_F(HttpServerTest, RefusesJunk) {

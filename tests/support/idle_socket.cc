@@ -22,12 +22,13 @@ IdleSocket::IdleSocket(const std::string& address)
 
 IdleSocket::~IdleSocket() { close(socket_); }
 
-std::string IdleSocket::Exchange(std::string_view bytes) const {
+std::string IdleSocket::Exchange(std::string_view bytes, std::string_view enough) const {
   send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   std::string received;
   std::array<char, 4096> chunk{};
   for (ssize_t size = 0; (size = read(socket_, chunk.data(), chunk.size())) > 0;) {
     received.append(chunk.data(), size);
+    if (!enough.empty() && received.find(enough) != std::string::npos) break;
   }
   return received;
 }

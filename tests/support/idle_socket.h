@@ -15,8 +15,9 @@ class IdleSocket {
   IdleSocket& operator=(const IdleSocket&) = delete;
   ~IdleSocket();
 
-  // Sends `bytes`, and gives all that comes back until the server hangs up.
-  std::string Exchange(std::string_view bytes) const;
+  // Sends `bytes`, and gives all that comes back until the server hangs up, or until that holds
+  // `enough` if it is given.
+  std::string Exchange(std::string_view bytes, std::string_view enough = {}) const;
 
  private:
   const int socket_;

@@ -67,6 +67,13 @@ class BatchStream final : public CacheStream {
   }
   void OnEndOfRequests() override { End(absl::OkStatus()); }
   void OnDrain() override { End(rpc::ShuttingDown()); }
+  // Batches still wait only if the caller has left.
+  void OnEnd() override {
+    CacheStream::OnEnd();
+    for (const auto& batch : waiting_) {
+      if (batch->grant) cache::CountAbandoned(*batch->grant, batch->request, stream().departure());
+    }
+  }
 
  private:
   using Round = std::vector<std::unique_ptr<Batch>>;
@@ -84,7 +91,7 @@ class BatchStream final : public CacheStream {
       last_grant_ = batch->grant;
       if (admitted.ok() || batch->weight <= kMaxBytesOverBudget) return batch;
     }
-    batch->grant->counters->Count(cache::OperationKind::kBatch, admitted);
+    batch->grant->counters->Count(cache::OperationKind::kBatch, cache::Outcome(admitted));
     return Refused(payload, admitted);
   }
 

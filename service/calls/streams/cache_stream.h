@@ -19,7 +19,7 @@ class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_th
       : StreamHandler(std::move(stream)), backend_(backend), trace_id_(TraceIdOf(this->stream())) {}
 
   void OnEnd() override {
-    if (const auto step = step_.lock()) step->Cancel();
+    if (const auto step = step_.lock()) step->Abandon(stream().departure());
   }
 
  protected:

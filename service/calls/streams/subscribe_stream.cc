@@ -40,6 +40,7 @@ class SubscribeStream final : public rpc::StreamHandler {
     const auto notices = subscription_->Take(stream().unsent_bytes() == 0 ? kBytesPerWrite : 0);
     if (!notices.ok()) return End(notices.status());
     if (notices->empty()) return;
+    confirmed_ = true;
 
     const auto hold = stream().NewContext();
     hold->memory.Bind(grant_->cache->budget());
@@ -54,7 +55,10 @@ class SubscribeStream final : public rpc::StreamHandler {
     Leave(absl::OkStatus());
     StreamHandler::OnDrain();
   }
-  void OnEnd() override { Leave(absl::OkStatus()); }
+  // To leave is how a caller ends a subscription, so that is a failure only before it began.
+  void OnEnd() override {
+    Leave(absl::OkStatus(), confirmed_ ? Departure::kNone : stream().departure());
+  }
 
  private:
   static constexpr std::size_t kBytesPerWrite = std::size_t{64} << 10;
@@ -73,9 +77,9 @@ class SubscribeStream final : public rpc::StreamHandler {
     stream().Finish(failure);
   }
 
-  void Leave(const absl::Status& outcome) {
-    if (subscription_ || !outcome.ok()) {
-      grant_->counters->Count(cache::OperationKind::kSubscribe, outcome);
+  void Leave(const absl::Status& status, Departure departure = Departure::kNone) {
+    if (subscription_ || !status.ok()) {
+      grant_->counters->Count(cache::OperationKind::kSubscribe, cache::Outcome(status, departure));
     }
     subscription_.reset();
   }
@@ -85,6 +89,7 @@ class SubscribeStream final : public rpc::StreamHandler {
   cache::GrantPtr grant_;
   std::shared_ptr<CallContext> request_hold_;
   std::unique_ptr<cache::Subscription> subscription_;
+  bool confirmed_ = false;  // `subscribed` has been sent.
 };
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "service/rpc/engine/outgoing.h"
 
-#include <chrono>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -14,8 +13,6 @@ namespace {
 
 // Callers accept 8 KiB of trailers, and gRPC may send a byte of the message as three.
 constexpr std::size_t kMaxStatusMessage = 2000;
-// The caller's own clock started earlier than ours, so it gives up a little sooner.
-constexpr auto kDeadlineSkew = std::chrono::milliseconds(5);
 
 }  // namespace
 
@@ -41,9 +38,9 @@ grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call) {
           std::string(MessageOf(status).substr(0, kMaxStatusMessage))};
 }
 
-absl::StatusCode CodeOfAbandonedCall(TimePoint deadline) {
-  return Now() + kDeadlineSkew >= deadline ? absl::StatusCode::kDeadlineExceeded
-                                           : absl::StatusCode::kCancelled;
+absl::StatusCode CodeOf(Departure departure) {
+  return departure == Departure::kDeadlineExceeded ? absl::StatusCode::kDeadlineExceeded
+                                                   : absl::StatusCode::kCancelled;
 }
 
 }  // namespace cistern::service::rpc

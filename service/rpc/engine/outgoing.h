@@ -6,7 +6,7 @@
 #include <grpcpp/support/status.h>
 
 #include "absl/status/status.h"
-#include "pool/clock.h"
+#include "redis/call/call_context.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service::rpc {
@@ -17,8 +17,8 @@ grpc::ByteBuffer ToGrpc(Pieces message);
 // Also sets the trailers that go with a failure.
 grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call);
 
-// What a caller that left early has seen.
-absl::StatusCode CodeOfAbandonedCall(TimePoint deadline);
+// What a caller that left early has seen. REQUIRES: it has left.
+absl::StatusCode CodeOf(Departure departure);
 
 }  // namespace cistern::service::rpc
 

@@ -155,7 +155,8 @@ class QueuedStream final : public Stream, private Poller::LongCall {
     if (alarm_) alarm_->Cancel();
     if (linger_) linger_->Cancel();
     const bool abandoned = grpc_.IsCancelled() || !status_;
-    route_.counters.CountEnd(abandoned ? CodeOfAbandonedCall(deadline()) : status_->code(),
+    if (abandoned) NoteDeparture();
+    route_.counters.CountEnd(abandoned ? CodeOf(departure()) : status_->code(),
                              Now() - start_time());
     lock.unlock();
     if (handler_) std::exchange(handler_, nullptr)->OnEnd();

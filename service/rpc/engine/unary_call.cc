@@ -71,8 +71,8 @@ class QueuedUnaryCall final : public UnaryCall,
 
   void Conclude(absl::StatusCode code) {
     arena_.reset();
-    route_.counters.CountEnd(abandoned_ ? CodeOfAbandonedCall(deadline()) : code,
-                             Now() - start_time());
+    handling_time_.store(Now() - start_time(), std::memory_order_relaxed);
+    code_.store(code, std::memory_order_release);
   }
 
   void Drain() override {
@@ -80,10 +80,15 @@ class QueuedUnaryCall final : public UnaryCall,
     context_->Cancel();
   }
 
+  // The call is counted here, since only now is it known whether the caller stayed for its answer.
   void OnOver(bool ok) {
     if (grpc_.IsCancelled()) {
-      abandoned_ = true;
-      context_->Cancel();
+      NoteDeparture();
+      route_.counters.CountEnd(CodeOf(departure()), Now() - start_time());
+      context_->Abandon(departure());
+    } else {
+      const absl::StatusCode code = code_;
+      route_.counters.CountEnd(code, handling_time_);
     }
     OnEvent(ok);
   }
@@ -108,7 +113,8 @@ class QueuedUnaryCall final : public UnaryCall,
   int events_left_ = 2;
   bool watched_ = false;
   std::atomic<bool> drained_ = false;
-  std::atomic<bool> abandoned_ = false;
+  std::atomic<absl::StatusCode> code_{};  // Of the answer.
+  std::atomic<Duration> handling_time_{};
   std::shared_ptr<CallContext> context_;
   alignas(std::max_align_t) std::array<char, 768> first_block_;  // Enough for one operation.
   std::optional<google::protobuf::Arena> arena_;
