@@ -79,6 +79,7 @@ TEST_F(CommandLineTest, PrintsTheVersion) {
 TEST_F(CommandLineTest, ExplainsBadUsageWithoutEchoingAPassword) {
   const std::pair<const char*, const char*> cases[] = {
       {"--rediss=redis://:hunter2@h", "unknown flag --rediss; did you mean --redis?"},
+      {"--verbose", "unknown flag --verbose; expected one of "},
       {"--admin_listen", "did you mean --admin-listen?"},
       {"redis://:hunter2@h", "give a URL as --redis URL"},
       {"--config", "--config"},

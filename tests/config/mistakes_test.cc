@@ -68,6 +68,15 @@ TEST_F(MistakesTest, EverySectionRefusesAnUnknownKey) {
                            {"near_cache: {prefix: a}", "did you mean prefixes?"}});
 }
 
+TEST_F(MistakesTest, SuggestsOnlyWhatIsClose) {
+  ExpectRefusals(WithUrl, {{"key_prefix: a", "unknown key; expected one of "},
+                           {"tls: {verify: false}", "expected one of ca_file, cert_file, key_file"},
+                           {"ulr: h", "did you mean url?"}});
+  ExpectRefusals(WithTop, {{"x: 1", "unknown key; expected one of "},
+                           {"clients: {c: {token_file: a.secret, caches: {ads: read}}}",
+                            "no cache has this name; expected one of default"}});
+}
+
 TEST_F(MistakesTest, PointsJedisNamesToTheirEquivalents) {
   ExpectRefusals(WithUrl,
                  {{"pool: {maxActive: 8}", "use pool.max_total_per_key"},

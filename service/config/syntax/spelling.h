@@ -14,7 +14,8 @@ std::string FoldSpelling(std::string_view word);
 // error: anything else may be a piece of a URL, password included.
 bool IsPlainName(std::string_view text);
 
-// "did you mean NEAREST?". REQUIRES: `known` is not empty.
+// "did you mean NEAREST?" if one of `known` is close to `word`, and otherwise "expected one of A,
+// B". REQUIRES: `known` is not empty.
 std::string SuggestNearest(std::string_view word, std::span<const std::string> known);
 
 }  // namespace cistern::service
