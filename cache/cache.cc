@@ -12,9 +12,6 @@
 namespace cistern::cache {
 namespace {
 
-// What gRPC and the bookkeeping of one call hold, whatever its size.
-constexpr std::size_t kBytesPerCall = std::size_t{16} << 10;
-
 std::string_view AccessName(Access access) {
   constexpr std::array<std::string_view, 4> kNames = {"no", "read", "write", "script"};
   return kNames[static_cast<std::size_t>(access)];

@@ -25,6 +25,9 @@ class Cache;
 class Hub;
 class NearCache;
 
+// What gRPC and the bookkeeping of one call hold, whatever its size.
+inline constexpr std::size_t kBytesPerCall = std::size_t{16} << 10;
+
 // One client's way into one cache: made when the configuration is loaded, and given to each call,
 // which so keeps its cache and its settings through a reload. Immutable.
 struct Grant {

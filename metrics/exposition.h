@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "cache/registry.h"
 #include "metrics/new_series.h"
 #include "metrics/rpc_stats.h"
 #include "metrics/scraper.h"
+#include "redis/call/published.h"
+#include "tls/validity.h"
 
 namespace cistern::metrics {
 
@@ -19,11 +22,15 @@ struct ReloadStats {
   std::atomic<bool> last_succeeded = true;
 };
 
+// Those of the gRPC ports.
+using PortCertificates = Published<std::vector<tls::CertificateInUse>>;
+
 // Where the figures come from. Each is thread-safe.
 struct Sources {
   const cache::Registry& caches;
   const RpcStats& rpcs;
   const ReloadStats& reloads;
+  const PortCertificates& port_certificates;
   std::string_view version;
 };
 

@@ -22,6 +22,11 @@ std::shared_ptr<Profile> MakeProfile(Runtime& runtime, std::string cache, Deploy
                    .database = deployment.database,
                    .cluster = cluster,
                    .read_replicas = cluster && deployment.read_from == ReadFrom::kPreferReplica});
+  if (const auto& sentinel = deployment.sentinel) {
+    profile->sentinel_connector = std::make_shared<Connector>(
+        runtime, Connector::Login{
+                     .credentials = sentinel->credentials, .tls = sentinel->tls, .sentinel = true});
+  }
   profile->deployment = std::move(deployment);
   profile->tuning.Set(std::make_shared<const Tuning>(tuning));
   runtime.pool().SetGroupOptions(profile->pool_group, tuning.pool);

@@ -10,6 +10,7 @@
 namespace cistern::redis {
 
 inline constexpr std::size_t kMaxSecretFileBytes = std::size_t{64} << 10;
+inline constexpr std::size_t kMaxPemFileBytes = std::size_t{4} << 20;
 
 // Whether what was given as a path looks like a Redis URL, which may hold a password.
 bool LooksLikeUrl(std::string_view path);

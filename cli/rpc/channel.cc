@@ -1,27 +1,45 @@
 #include "cli/rpc/channel.h"
 
-#include <string_view>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
+#include "cli/rpc/proxy.h"
 #include "grpcpp/client_context.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
 #include "spdlog/fmt/fmt.h"
+#include "tls/trust.h"
 
 namespace cistern::cli {
 namespace {
 
-std::string_view AdviceFor(const Endpoint& endpoint, const grpc::Status& status) {
+std::string AdviceOnConnecting(const Endpoint& endpoint, const std::string& cause) {
+  if (const auto proxy = DescribeProxyFor(endpoint.address)) {
+    return fmt::format("the call went through the proxy {}: check it, or add {} to no_proxy",
+                       *proxy, HostOf(endpoint.address));
+  }
+  if (absl::StrContains(cause, "refused")) return "is cistern running there?";
+  if (absl::StrContains(cause, "Failed to connect to remote host")) {
+    return "check the address, and the network on the way";
+  }
+  if (!absl::StrContains(cause, "failed to connect")) return "";
+  return endpoint.tls ? "check --ca-file, --server-name and --cert-file, and that the port uses TLS"
+                      : "if the port uses TLS, give --ca-file or --tls";
+}
+
+std::string AdviceFor(const Endpoint& endpoint, const grpc::Status& status) {
   switch (status.error_code()) {
     case grpc::StatusCode::UNAVAILABLE:
-      if (absl::StrContains(status.error_message(), "refused")) return "is cistern running there?";
-      if (!absl::StrContains(status.error_message(), "failed to connect")) return "";
-      return endpoint.tls ? "check --ca-file, --server-name and --cert-file"
-                          : "if the port uses TLS, give --ca-file or --tls";
+      return AdviceOnConnecting(endpoint, status.error_message());
     case grpc::StatusCode::UNIMPLEMENTED:
       return "this port does not serve that call: check --address and --admin-address";
     case grpc::StatusCode::DEADLINE_EXCEEDED:
+      if (const auto proxy = DescribeProxyFor(endpoint.address)) {
+        return fmt::format(
+            "no answer within --timeout through the proxy {}; a write may still take effect",
+            *proxy);
+      }
       return "no answer within --timeout; a write may still take effect";
     default:
       return "";
@@ -36,10 +54,14 @@ std::shared_ptr<grpc::Channel> OpenChannel(const Endpoint& endpoint) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // `top` keeps its channels, and should notice soon that a server is back.
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  if (IsLocalAddress(endpoint.address)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   std::shared_ptr<grpc::ChannelCredentials> credentials = grpc::InsecureChannelCredentials();
   if (const std::optional<Endpoint::Tls>& tls = endpoint.tls) {
     credentials = grpc::SslCredentials({tls->ca_pem, tls->key_pem, tls->certificate_pem});
-    if (!tls->server_name.empty()) arguments.SetSslTargetNameOverride(tls->server_name);
+    const std::string name = tls->server_name.empty() ? HostOf(endpoint.address) : tls->server_name;
+    if (!tls->server_name.empty() || name.ends_with('.')) {
+      arguments.SetSslTargetNameOverride(tls::NameToVerify(name));
+    }
   }
   return grpc::CreateCustomChannel("dns:///" + endpoint.address, credentials, arguments);
 }
@@ -66,7 +88,7 @@ v1::Error DescribeFailure(const Endpoint& endpoint, const grpc::ClientContext& c
     error.set_reason(absl::StatusCodeToString(static_cast<absl::StatusCode>(status.error_code())));
     std::string message = endpoint.address;
     if (!status.error_message().empty()) message += ": " + status.error_message();
-    if (const std::string_view advice = AdviceFor(endpoint, status); !advice.empty()) {
+    if (const std::string advice = AdviceFor(endpoint, status); !advice.empty()) {
       message += fmt::format(" ({})", advice);
     }
     error.set_message(message);

@@ -12,9 +12,12 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 #include "cli/console.h"
 #include "cli/text/escape.h"
 #include "spdlog/fmt/fmt.h"
+#include "tls/trust.h"
+#include "tls/validity.h"
 
 namespace cistern::cli {
 namespace {
@@ -67,6 +70,17 @@ std::string ReadPem(const Arguments& arguments, const std::string& flag, const s
   return pem;
 }
 
+// A handshake would fail on a date too, but gRPC would not say why.
+std::string ReadCertificates(const Arguments& arguments, const std::string& flag,
+                             std::optional<tls::Validity> (*validity_of)(std::string_view)) {
+  if (!arguments.Has(flag)) return "";
+  std::string pem = ReadPem(arguments, flag, "CERTIFICATE");
+  const std::optional<tls::Validity> validity = validity_of(pem);
+  if (!validity) arguments.Refuse(flag, "a PEM file with a certificate");
+  if (const auto lapse = validity->Lapse(absl::Now())) throw UsageError(flag + ": " + *lapse);
+  return pem;
+}
+
 std::optional<Endpoint::Tls> ReadTls(const Arguments& arguments) {
   if (arguments.Has("--cert-file") != arguments.Has("--key-file")) {
     throw UsageError("--cert-file and --key-file must be given together");
@@ -75,10 +89,12 @@ std::optional<Endpoint::Tls> ReadTls(const Arguments& arguments) {
                            [&](const char* flag) { return arguments.Has(flag); })) {
     return std::nullopt;
   }
-  return Endpoint::Tls{.ca_pem = ReadPem(arguments, "--ca-file", "CERTIFICATE"),
-                       .certificate_pem = ReadPem(arguments, "--cert-file", "CERTIFICATE"),
-                       .key_pem = ReadPem(arguments, "--key-file", "PRIVATE KEY"),
-                       .server_name = arguments.Text("--server-name")};
+  return Endpoint::Tls{
+      .ca_pem =
+          tls::AsTrustAnchors(ReadCertificates(arguments, "--ca-file", tls::ValidityOfAuthorities)),
+      .certificate_pem = ReadCertificates(arguments, "--cert-file", tls::ValidityOfChain),
+      .key_pem = ReadPem(arguments, "--key-file", "PRIVATE KEY"),
+      .server_name = arguments.Text("--server-name")};
 }
 
 std::set<std::string> ResolveAll(const HostPort& name) {
@@ -98,6 +114,10 @@ std::set<std::string> ResolveAll(const HostPort& name) {
 }
 
 }  // namespace
+
+std::string HostOf(std::string_view address) {
+  return ParseAddress("the address", std::string(address)).host;
+}
 
 std::vector<Parameter> DataParameters() {
   return {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cli/arguments.h"
@@ -23,6 +24,9 @@ struct Endpoint {
   std::string token;
   std::optional<Tls> tls;
 };
+
+// The host of an endpoint's address, without brackets.
+std::string HostOf(std::string_view address);
 
 // The flags that DataEndpoint reads, and --cache.
 std::vector<Parameter> DataParameters();

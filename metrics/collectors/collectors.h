@@ -15,12 +15,13 @@ void CollectPools(const Sources& sources, Families& families);
 void CollectCaches(const Sources& sources, Families& families);
 void CollectNearCaches(const Sources& sources, Families& families);
 void CollectServers(const Sources& sources, Families& families);
+void CollectCertificates(const Sources& sources, Families& families);
 void CollectRpcs(const Sources& sources, Families& families);
 void CollectProcess(const Sources& sources, Families& families);
 
 inline constexpr std::array kCollectors = {
-    &CollectPools,   &CollectCaches, &CollectNearCaches,
-    &CollectServers, &CollectRpcs,   &CollectProcess,
+    &CollectPools,        &CollectCaches, &CollectNearCaches, &CollectServers,
+    &CollectCertificates, &CollectRpcs,   &CollectProcess,
 };
 
 }  // namespace cistern::metrics

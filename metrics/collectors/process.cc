@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <ctime>
@@ -12,6 +13,7 @@
 
 #include "metrics/collectors/collectors.h"
 #include "metrics/machine.h"
+#include "redis/insight/secrets.h"
 
 namespace cistern::metrics {
 namespace {
@@ -43,10 +45,15 @@ void AddResources(Families& families) {
   }
 }
 
-void AddReloads(const ReloadStats& reloads, Families& families) {
-  families.Gauge("cistern_config_last_reload_successful",
-                 "0 if the last reload failed, so that an older configuration is running.", {},
-                 reloads.last_succeeded.load());
+void AddReloads(const Sources& sources, Families& families) {
+  const ReloadStats& reloads = sources.reloads;
+  const bool passwords_in_force = std::ranges::all_of(sources.caches.All(), [](const auto& cache) {
+    return redis::ServersOnPreviousPassword(*cache->client().profile()).empty();
+  });
+  families.Gauge(
+      "cistern_config_last_reload_successful",
+      "0 if an older configuration or password is in use, since the new one was refused.", {},
+      reloads.last_succeeded && passwords_in_force);
   const auto add = [&](const char* outcome, std::uint64_t count) {
     families.Counter("cistern_config_reloads_total", "Reloads of the configuration.",
                      {{"outcome", outcome}}, count);
@@ -60,7 +67,7 @@ void AddReloads(const ReloadStats& reloads, Families& families) {
 void CollectProcess(const Sources& sources, Families& families) {
   families.Gauge("cistern_build_info", "Always 1; the label gives the version.",
                  {{"version", std::string(sources.version)}}, 1);
-  AddReloads(sources.reloads, families);
+  AddReloads(sources, families);
   AddResources(families);
   families.Gauge("cistern_memory_max_bytes",
                  "The memory limit of the process's control groups, or else the machine's memory.",

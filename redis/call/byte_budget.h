@@ -1,6 +1,7 @@
 #ifndef CISTERN_REDIS_CALL_BYTE_BUDGET_H_
 #define CISTERN_REDIS_CALL_BYTE_BUDGET_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -18,6 +19,12 @@ class ByteBudget {
   std::size_t limit() const { return limit_; }
   std::size_t used() const { return used_; }
   bool HasRoom() const { return used_ < limit_ && (!parent_ || parent_->HasRoom()); }
+  // The bytes that could be taken now without passing a limit.
+  std::size_t Room() const {
+    const std::size_t limit = limit_;
+    const std::size_t own = limit - std::min(limit, used());
+    return parent_ ? std::min(own, parent_->Room()) : own;
+  }
 
  private:
   friend class Reservation;

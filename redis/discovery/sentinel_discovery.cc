@@ -36,20 +36,17 @@ class SentinelDiscovery::Lookout final : public Listener::Delegate {
 };
 
 SentinelDiscovery::SentinelDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile)
-    : Canvass(runtime, std::move(profile), "sentinel"),
-      sentinel_connector_(std::make_shared<Connector>(
-          runtime,
-          Connector::Login{
-              .credentials = settings().credentials, .tls = settings().tls, .sentinel = true})) {}
+    : Canvass(runtime, std::move(profile), "sentinel") {}
 
 void SentinelDiscovery::Watch(std::function<void()> changed) {
   Loop& loop = runtime().main_loop();
   const std::weak_ptr weak = std::static_pointer_cast<SentinelDiscovery>(shared_from_this());
   for (std::size_t index = 0; index < settings().sentinels.size(); ++index) {
     const auto listener = std::make_shared<Listener>(
-        loop, [connector = sentinel_connector_, profile = profile(),
-               sentinel = settings().sentinels[index]](ConnectionCallback done) {
-          connector->Connect(AuxiliaryRequest(*profile, sentinel, "events"), std::move(done));
+        loop,
+        [profile = profile(), sentinel = settings().sentinels[index]](ConnectionCallback done) {
+          profile->sentinel_connector->Connect(AuxiliaryRequest(*profile, sentinel, "events"),
+                                               std::move(done));
         });
     const auto ask_this_one = [weak, index, changed] {
       if (const auto self = weak.lock()) self->ask_first_ = index;
@@ -77,7 +74,7 @@ void SentinelDiscovery::Ask(const Address& server, ViewCallback done) {
   if (profile()->deployment.read_from == ReadFrom::kPreferReplica) {
     commands.push_back({"SENTINEL", "REPLICAS", settings().master});
   }
-  Query(*sentinel_connector_, server, std::move(commands),
+  Query(*profile()->sentinel_connector, server, std::move(commands),
         [this, done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
           if (!replies.ok()) return done(replies.status());
           const auto primary = ParsePrimaryAddress((*replies)[1], settings().master);

@@ -28,7 +28,6 @@ class SentinelDiscovery final : public Canvass {
   void CheckRole(View view, ViewCallback done);
   const SentinelSettings& settings() const { return *profile()->deployment.sentinel; }
 
-  const std::shared_ptr<Connector> sentinel_connector_;
   std::vector<std::shared_ptr<Lookout>> lookouts_;
   std::size_t ask_first_ = 0;  // An index into the sentinels.
 };

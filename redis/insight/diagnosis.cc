@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -19,6 +21,8 @@ namespace cistern::redis {
 namespace {
 
 constexpr Duration kDiscoveryPoll = std::chrono::milliseconds(10);
+// One slow answer may be chance.
+constexpr int kMostPings = 3;
 
 Finding FaultOf(const absl::Status& failure) { return Fault(std::string(MessageOf(failure))); }
 Finding FaultOf(const Reply& error) { return FaultOf(FromServerError(error.text)); }
@@ -67,10 +71,9 @@ class Examination : public std::enable_shared_from_this<Examination> {
 
   bool Note(std::string_view step, Finding finding) {
     const TimePoint now = Now();
-    steps_->push_back({address_.ToString(), std::string(step), finding.ok,
-                       now - std::exchange(step_start_, now), std::move(finding.detail),
-                       std::move(finding.advice)});
-    return finding.ok;
+    steps_->push_back(StepOf(address_.ToString(), step, std::move(finding),
+                             now - std::exchange(step_start_, now)));
+    return steps_->back().ok;
   }
 
   void Ask(std::string_view step, const std::vector<Words>& commands, Judge judge,
@@ -82,8 +85,9 @@ class Examination : public std::enable_shared_from_this<Examination> {
     });
   }
 
-  static Finding Lost(std::string_view step, const absl::Status& cause) {
-    return FaultOf(step == "auth" ? AsUnreachable(cause, "during the handshake") : cause);
+  Finding Lost(std::string_view step, const absl::Status& cause) const {
+    const bool over_tls = profile_->deployment.tls.has_value();
+    return FaultOf(step == "auth" ? LostInHandshake(cause, over_tls) : cause);
   }
 
   void LogIn() {
@@ -129,11 +133,18 @@ class Examination : public std::enable_shared_from_this<Examination> {
     return {.detail = fmt::format("database {}", profile_->deployment.database)};
   }
 
-  void Ping() { Ask("ping", {{"PING"}}, &Examination::JudgePing, &Examination::CheckRole); }
+  void Ping() {
+    connection_->Call({{"PING"}}, [this, self = shared_from_this(), sent = Now()](auto replies) {
+      fastest_ping_ = std::min(fastest_ping_, Now() - sent);
+      Finding finding = replies.ok() ? JudgePing(replies->front()) : FaultOf(replies.status());
+      if (finding.ok && fastest_ping_ >= kSlowRoundTrip && ++pings_ < kMostPings) return Ping();
+      if (Note("ping", std::move(finding))) CheckRole();
+    });
+  }
 
-  Finding JudgePing(const Replies& replies) {
-    if (replies.front().is_error()) return FaultOf(replies.front());
-    if (replies.front().text == "PONG") return {.detail = "PONG"};
+  Finding JudgePing(const Reply& reply) const {
+    if (reply.is_error()) return FaultOf(reply);
+    if (reply.text == "PONG") return JudgeRoundTrip(fastest_ping_);
     return Fault("the server does not speak the Redis protocol: PING did not get PONG");
   }
 
@@ -157,12 +168,28 @@ class Examination : public std::enable_shared_from_this<Examination> {
   }
 
   void CheckMemory() {
-    Ask("memory", {{"INFO"}}, &Examination::JudgeInfo, &Examination::CheckTimeout);
+    Ask("memory", {{"INFO"}}, &Examination::JudgeInfo, &Examination::CheckReplicas);
   }
 
   Finding JudgeInfo(const Replies& replies) {
     const Reply& info = replies.front();
-    return info.is_error() ? NotChecked("INFO", info) : JudgeMemory(ServerInfo::Parse(info.text));
+    if (info.is_error()) return NotChecked("INFO", info);
+    info_ = ServerInfo::Parse(info.text);
+    return JudgeMemory(info_);
+  }
+
+  void CheckReplicas() {
+    if (info_.replica || !info_.good_replicas) return CheckTimeout();
+    Ask("replicas", {{"CONFIG", "GET", "min-replicas-to-write"}}, &Examination::JudgeMinReplicas,
+        &Examination::CheckTimeout);
+  }
+
+  Finding JudgeMinReplicas(const Replies& replies) {
+    std::int64_t needed = 0;
+    const bool known =
+        absl::SimpleAtoi(replies.front().Field("min-replicas-to-write").text, &needed);
+    return JudgeReplicas(info_.good_replicas.value_or(0),
+                         known ? std::optional(needed) : std::nullopt);
   }
 
   void CheckTimeout() {
@@ -186,14 +213,16 @@ class Examination : public std::enable_shared_from_this<Examination> {
   TimePoint step_start_ = Now();
   std::shared_ptr<Connection> connection_;
   Reply hello_;
+  int pings_ = 0;
+  Duration fastest_ping_ = Duration::max();
+  ServerInfo info_;
 };
 
 // The steps that concern no one node.
 Diagnosis ExamineLayout(const Router& router, const Topology& topology, Duration elapsed) {
   Diagnosis steps;
   const auto note = [&](const char* name, Finding finding) {
-    steps.push_back({"", name, finding.ok, std::exchange(elapsed, {}), std::move(finding.detail),
-                     std::move(finding.advice)});
+    steps.push_back(StepOf("", name, std::move(finding), std::exchange(elapsed, {})));
   };
   const Deployment& deployment = router.profile().deployment;
   if (!deployment.cluster && !deployment.sentinel) return steps;
@@ -202,6 +231,13 @@ Diagnosis ExamineLayout(const Router& router, const Topology& topology, Duration
                       topology.shards.size()));
   if (deployment.cluster && !topology.shards.empty()) {
     note("slots", JudgeSlots(std::ranges::count(topology.shard_of_slot, Topology::kUnserved)));
+  }
+  if (!deployment.sentinel) return steps;
+  // The discovery succeeds on the previous password, and so hides that the present one is refused.
+  for (const LoginRecord& login : router.profile().sentinel_connector->records().All()) {
+    if (!login.on_previous_password) continue;
+    steps.push_back(
+        StepOf(login.server.ToString(), "auth", FaultOf(Annotate(login.refusal, "the sentinel"))));
   }
   return steps;
 }
@@ -234,6 +270,17 @@ void ExamineOnceDiscovered(const std::shared_ptr<Router>& router, TimePoint star
 }
 
 }  // namespace
+
+DiagnosisStep StepOf(std::string node, std::string_view name, Finding finding, Duration elapsed) {
+  return {std::move(node), std::string(name),         finding.ok,
+          elapsed,         std::move(finding.detail), std::move(finding.advice)};
+}
+
+bool ShowsSlowServer(const Diagnosis& steps) {
+  return std::ranges::any_of(steps, [](const DiagnosisStep& step) {
+    return step.name == "ping" && step.ok && !step.advice.empty();
+  });
+}
 
 void Diagnose(const std::shared_ptr<Router>& router, std::string node,
               absl::AnyInvocable<void(Diagnosis)> done) {

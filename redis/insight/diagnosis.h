@@ -3,9 +3,11 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
+#include "redis/insight/findings.h"
 #include "redis/routing/router.h"
 
 namespace cistern::redis {
@@ -19,6 +21,12 @@ struct DiagnosisStep {
   std::string advice;  // On a step that is ok, a warning.
 };
 using Diagnosis = std::vector<DiagnosisStep>;
+
+DiagnosisStep StepOf(std::string node, std::string_view name, Finding finding,
+                     Duration elapsed = {});
+
+// Whether a node answered PING, but slowly.
+bool ShowsSlowServer(const Diagnosis& steps);
 
 // Discovers a cache's nodes anew, and tries each, or only `node` if that is not empty, on a fresh
 // connection outside the pool. A node's steps end at its first failure. Calls `done` on any thread.

@@ -32,6 +32,15 @@ Finding JudgeSlots(std::size_t unassigned) {
                            kSlotCount));
 }
 
+Finding JudgeRoundTrip(Duration fastest) {
+  if (fastest < kSlowRoundTrip) return {.detail = "PONG"};
+  return {.detail = "Redis is slow: PONG took at least " +
+                    ToText(std::chrono::floor<std::chrono::milliseconds>(fastest)),
+          .advice =
+              "a call with a shorter deadline fails: check the network to Redis, its CPU, and its "
+              "SLOWLOG"};
+}
+
 Finding JudgeRole(bool is_replica, bool should_be_primary, const Deployment& deployment) {
   if (!is_replica || !should_be_primary) return {.detail = is_replica ? "replica" : "primary"};
   if (deployment.cluster) {
@@ -66,6 +75,14 @@ Finding JudgeMemory(const ServerInfo& info) {
       .advice = fmt::format("{} evicts only keys with a TTL, and none has one: set default_ttl, "
                             "or use an allkeys policy",
                             policy)};
+}
+
+Finding JudgeReplicas(std::int64_t good, std::optional<std::int64_t> needed) {
+  const std::string detail =
+      fmt::format("{} replica(s) in step, and min-replicas-to-write is {}", good,
+                  needed ? std::to_string(*needed) : "set, to a number that needs CONFIG GET");
+  if (good >= needed.value_or(1)) return {.detail = detail};
+  return Fault("writes get NOREPLICAS: " + detail);
 }
 
 Finding JudgeIdleTimeout(Duration timeout, const pool::Options& pool) {

@@ -1,7 +1,10 @@
 #ifndef CISTERN_REDIS_INSIGHT_FINDINGS_H_
 #define CISTERN_REDIS_INSIGHT_FINDINGS_H_
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -11,7 +14,10 @@
 
 namespace cistern::redis {
 
-// What one look at a server shows.
+// A server that takes this long to answer PING is slow.
+inline constexpr Duration kSlowRoundTrip = std::chrono::milliseconds(25);
+
+// What one check shows.
 struct Finding {
   bool ok = true;
   std::string detail;
@@ -25,8 +31,12 @@ Finding Fault(std::string cause);
 Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards);
 // `unassigned` is the number of a cluster's slots that have no primary.
 Finding JudgeSlots(std::size_t unassigned);
+// `fastest` is the shortest time that a PING took.
+Finding JudgeRoundTrip(Duration fastest);
 Finding JudgeRole(bool is_replica, bool should_be_primary, const Deployment& deployment);
 Finding JudgeMemory(const ServerInfo& info);
+// `needed` is Redis's min-replicas-to-write, which is above zero; nothing if Redis would not say.
+Finding JudgeReplicas(std::int64_t good, std::optional<std::int64_t> needed);
 // `timeout` is Redis's setting of that name; zero for none.
 Finding JudgeIdleTimeout(Duration timeout, const pool::Options& pool);
 

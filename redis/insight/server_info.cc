@@ -34,6 +34,7 @@ ServerInfo ServerInfo::Parse(std::string_view info) {
     if (name == "redis_version" || name == "valkey_version") parsed.version = Printable(value);
     if (name == "role") parsed.replica = value != "master";
     if (name == "loading") parsed.loading = count != 0;
+    if (name == "min_slaves_good_slaves") parsed.good_replicas = count;
     if (name == "used_memory") parsed.memory_used = count;
     if (name == "maxmemory") parsed.memory_max = count;
     if (name == "mem_not_counted_for_evict") parsed.memory_not_counted = count;

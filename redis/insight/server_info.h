@@ -2,6 +2,7 @@
 #define CISTERN_REDIS_INSIGHT_SERVER_INFO_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,8 @@ struct ServerInfo {
   std::string version;
   bool replica = false;
   bool loading = false;
+  // Replicas within min-replicas-max-lag. Redis counts them only under min-replicas-to-write.
+  std::optional<std::int64_t> good_replicas;
   std::int64_t memory_used = 0;
   std::int64_t memory_max = 0;          // 0 for no limit.
   std::int64_t memory_not_counted = 0;  // Buffers that Redis leaves out when it judges `maxmemory`.

@@ -14,11 +14,13 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "redis/call/call_context.h"
 #include "redis/call/duration_text.h"
 #include "redis/call/errors.h"
 #include "redis/io/alarm.h"
 #include "redis/io/tls_context.h"
+#include "tls/trust.h"
 
 namespace cistern::redis {
 namespace {
@@ -141,12 +143,12 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
   void StartTls(const TlsSettings& settings) {
     const auto context = TlsContextFor(settings);
     if (!context.ok()) return Fail("tls", MessageOf(context.status()));
-    tls_context_ = *context;
+    tls_context_ = context->ssl;
     tls_ = std::make_unique<StreamTransport<TlsStream>>(std::move(socket_), *tls_context_);
 
     SSL* ssl = tls_->stream.native_handle();
-    const std::string& name =
-        settings.server_name.empty() ? request_.address.host : settings.server_name;
+    const std::string name = tls::NameToVerify(settings.server_name.empty() ? request_.address.host
+                                                                            : settings.server_name);
     const bool named = IsIpAddress(name)
                            ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name.c_str()) == 1
                            : SSL_set1_host(ssl, name.c_str()) == 1 &&
@@ -160,13 +162,16 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
 
   void OnTlsDone(std::error_code error) {
     SSL* ssl = tls_->stream.native_handle();
+    const std::optional<tls::Validity> validity = tls::ValidityOfPeer(*ssl);
+    if (validity && request_.on_certificate) request_.on_certificate(*validity);
     if (!error) {
       Report("tls", absl::OkStatus(), SSL_get_version(ssl));
       return Finish(std::move(tls_));
     }
     std::string cause = "the TLS handshake failed: " + Explain(error);
     if (const auto verdict = SSL_get_verify_result(ssl); verdict != X509_V_OK) {
-      cause += fmt::format(": {}", X509_verify_cert_error_string(verdict));
+      const auto lapse = validity ? validity->Lapse(absl::Now()) : std::nullopt;
+      cause += ": " + lapse.value_or(X509_verify_cert_error_string(verdict));
     }
     Fail("tls", cause);
   }

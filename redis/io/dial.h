@@ -12,6 +12,7 @@
 #include "redis/io/resolver.h"
 #include "redis/io/transport.h"
 #include "redis/settings.h"
+#include "tls/validity.h"
 
 namespace cistern::redis {
 
@@ -21,6 +22,8 @@ struct DialRequest {
   Duration timeout = kOff;  // For all the steps together.
   // If set, hears on the loop how each of "resolve", "connect" and "tls" ended.
   std::function<void(std::string_view step, const absl::Status&, std::string_view detail)> on_step;
+  // If set, hears on the loop the dates of a server that is trusted, or would be but for them.
+  std::function<void(const tls::Validity&)> on_certificate;
 };
 
 // Opens a transport that belongs to `loop`, trying each address of the host in turn. Calls `done`

@@ -4,12 +4,16 @@
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <asio/ssl/context.hpp>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 
+#include "absl/time/clock.h"
 #include "redis/call/errors.h"
+#include "redis/secret_file.h"
 
 namespace cistern::redis {
 namespace {
@@ -17,11 +21,31 @@ namespace {
 using TlsFiles = std::array<std::string, 3>;
 using TlsStamps = std::array<std::filesystem::file_time_type, 3>;
 
+absl::Status CannotLoad(std::string_view file, std::string_view why) {
+  ERR_clear_error();
+  return MakeError(Reason::kRedisUnreachable, fmt::format("cannot load {} for TLS: {}", file, why));
+}
+
+// Nothing if `file` is empty.
+absl::StatusOr<std::optional<tls::Validity>> ReadValidity(
+    const std::string& file, std::optional<tls::Validity> (*validity_of)(std::string_view)) {
+  if (file.empty()) return std::optional<tls::Validity>();
+  const absl::StatusOr<std::string> pem = ReadTextFile(file, kMaxPemFileBytes);
+  if (!pem.ok()) return MakeError(Reason::kRedisUnreachable, MessageOf(pem.status()));
+  std::optional<tls::Validity> validity = validity_of(*pem);
+  if (!validity) return CannotLoad(file, "it holds no certificate");
+  if (const auto lapse = validity->Lapse(absl::Now())) return CannotLoad(file, *lapse);
+  return validity;
+}
+
 // Leaves out the system's authorities.
-absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsFiles(const TlsSettings& settings) {
+absl::StatusOr<TlsContext> LoadTlsFiles(const TlsSettings& settings) {
   auto context = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
   context->set_verify_mode(asio::ssl::verify_peer);
+  // An intermediate in `ca_file` is trusted without its root.
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(context->native_handle()),
+                              X509_V_FLAG_PARTIAL_CHAIN);
   // Otherwise OpenSSL would ask the terminal for the passphrase of an encrypted key.
   context->set_password_callback([](auto, auto) { return std::string(); });
   std::string_view file = settings.ca_file;
@@ -34,29 +58,28 @@ absl::StatusOr<std::shared_ptr<asio::ssl::context>> LoadTlsFiles(const TlsSettin
       context->use_private_key_file(settings.key_file, asio::ssl::context::pem);
     }
   } catch (const std::system_error& error) {
-    ERR_clear_error();
-    return MakeError(Reason::kRedisUnreachable,
-                     fmt::format("cannot load {} for TLS: {}", file, error.code().message()));
+    return CannotLoad(file, error.code().message());
   }
   // Loading compares the two only if the key is of the certificate's type.
   if (!settings.cert_file.empty() && SSL_CTX_check_private_key(context->native_handle()) != 1) {
-    ERR_clear_error();
-    return MakeError(Reason::kRedisUnreachable,
-                     fmt::format("cannot load {} for TLS: key type mismatch with {}",
-                                 settings.key_file, settings.cert_file));
+    return CannotLoad(settings.key_file, "key type mismatch with " + settings.cert_file);
   }
-  return context;
+  const auto authorities = ReadValidity(settings.ca_file, tls::ValidityOfAuthorities);
+  if (!authorities.ok()) return authorities.status();
+  const auto identity = ReadValidity(settings.cert_file, tls::ValidityOfChain);
+  if (!identity.ok()) return identity.status();
+  return TlsContext{std::move(context), *authorities, *identity};
 }
 
 }  // namespace
 
 absl::Status CheckTlsFiles(const TlsSettings& settings) { return LoadTlsFiles(settings).status(); }
 
-absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSettings& settings) {
+absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings) {
   // Loading the system's authorities takes tens of milliseconds, too long to do at each connect.
   struct Loaded {
     TlsStamps stamps;
-    std::shared_ptr<asio::ssl::context> context;
+    TlsContext context;
   };
   static std::mutex mutex;
   static std::map<TlsFiles, Loaded> by_files;
@@ -70,13 +93,13 @@ absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSetti
 
   const std::lock_guard lock(mutex);
   Loaded& loaded = by_files[files];
-  if (loaded.context && loaded.stamps == stamps) return loaded.context;
+  if (loaded.context.ssl && loaded.stamps == stamps) return loaded.context;
   auto fresh = LoadTlsFiles(settings);
   if (fresh.ok()) {
     // If there are none, the handshake says that the certificate is not trusted.
-    if (settings.ca_file.empty()) SSL_CTX_set_default_verify_paths((*fresh)->native_handle());
+    if (settings.ca_file.empty()) SSL_CTX_set_default_verify_paths(fresh->ssl->native_handle());
     loaded = {stamps, *std::move(fresh)};
-  } else if (loaded.context) {
+  } else if (loaded.context.ssl) {
     spdlog::warn("{}; keeping the previous certificates", MessageOf(fresh.status()));
   } else {
     return fresh;

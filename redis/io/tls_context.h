@@ -1,20 +1,32 @@
 #ifndef CISTERN_REDIS_IO_TLS_CONTEXT_H_
 #define CISTERN_REDIS_IO_TLS_CONTEXT_H_
 
-#include <asio/ssl/context.hpp>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "redis/settings.h"
+#include "tls/validity.h"
+
+namespace asio::ssl {
+class context;
+}  // namespace asio::ssl
 
 namespace cistern::redis {
 
-// A context that verifies the server, read again whenever one of its files has changed. If the new
-// files cannot be used, as halfway through a rotation, the last good context stands. Thread-safe.
-absl::StatusOr<std::shared_ptr<asio::ssl::context>> TlsContextFor(const TlsSettings& settings);
+// What the files of a TlsSettings held at one time.
+struct TlsContext {
+  std::shared_ptr<asio::ssl::context> ssl;   // Verifies the server.
+  std::optional<tls::Validity> authorities;  // Of `ca_file`.
+  std::optional<tls::Validity> identity;     // Of `cert_file`.
+};
 
-// Whether a context can be made of the files as they are now, with a key that is the certificate's.
-// Changes no context in use. Thread-safe.
+// Reads the files again whenever one has changed. If the new files cannot be used, as halfway
+// through a rotation, the last good context stands. Thread-safe.
+absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings);
+
+// Whether a context can be made of the files as they are now, with certificates that are within
+// their dates and a key that is the certificate's. Changes no context in use. Thread-safe.
 absl::Status CheckTlsFiles(const TlsSettings& settings);
 
 }  // namespace cistern::redis

@@ -1,6 +1,6 @@
 #include "redis/pooling/connector.h"
 
-#include <spdlog/fmt/fmt.h>
+#include <spdlog/spdlog.h>
 
 #include <utility>
 
@@ -30,7 +30,7 @@ void ShakeHands(std::shared_ptr<Connection> connection, const Connector::Login& 
     alarm->Cancel();
     const absl::Status status = replies.ok()
                                     ? ReadHandshake(login, commands, *replies, connection->facts)
-                                    : AsUnreachable(replies.status(), "during the handshake");
+                                    : LostInHandshake(replies.status(), login.tls.has_value());
     if (status.ok()) return done(std::move(connection));
     connection->Close(status);
     done(status);
@@ -49,6 +49,10 @@ absl::Status AsUnreachable(const absl::Status& lost, std::string_view when) {
   return MakeError(Reason::kRedisUnreachable, fmt::format("{} {}", MessageOf(lost), when));
 }
 
+absl::Status LostInHandshake(const absl::Status& lost, bool over_tls) {
+  return AsUnreachable(lost, over_tls ? "during the handshake, over TLS" : "during the handshake");
+}
+
 absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials) {
   if (credentials.password_file.empty()) return credentials.password;
   absl::StatusOr<std::string> password = ReadSecretFile(credentials.password_file);
@@ -64,33 +68,61 @@ void Connector::Connect(Request request, ConnectionCallback done) {
     ConnectionCallback advise = [done = std::move(done)](auto connection) mutable {
       done(connection.ok() ? std::move(connection) : WithAdvice(connection.status()));
     };
-    absl::StatusOr<std::string> password = CurrentPassword(login_.credentials);
-    std::string previous = LastGoodPassword();
-    if (!password.ok() && previous.empty()) return advise(password.status());
-    if (!password.ok() || previous.empty() || previous == *password) {
-      return Attempt(std::move(request), password.value_or(previous), std::move(advise));
-    }
-    Attempt(request, *password,
-            [self, request, previous, advise = std::move(advise)](auto connection) mutable {
-              if (connection.ok() || ReasonOf(connection.status()) != Reason::kRedisAuthFailed) {
-                return advise(std::move(connection));
-              }
-              self->Attempt(std::move(request), std::move(previous), std::move(advise));
-            });
+    const absl::StatusOr<std::string> password = CurrentPassword(login_.credentials);
+    std::string previous = records_.LastGoodPassword(request.address);
+    if (password.ok() && previous == *password) previous.clear();
+    ConnectionCallback judge = [self, request, previous = std::move(previous),
+                                advise = std::move(advise)](auto connection) mutable {
+      if (!connection.ok() && ReasonOf(connection.status()) == Reason::kRedisAuthFailed &&
+          !previous.empty()) {
+        return self->FallBack(request, connection.status(), std::move(previous), std::move(advise));
+      }
+      self->Record(request.address, connection.status(), false);
+      advise(std::move(connection));
+    };
+    if (!password.ok()) return judge(password.status());
+    Attempt(std::move(request), *password, std::move(judge));
   });
 }
 
+void Connector::FallBack(const Request& request, absl::Status refusal, std::string previous,
+                         ConnectionCallback done) {
+  Attempt(request, std::move(previous),
+          [self = shared_from_this(), server = request.address, refusal = std::move(refusal),
+           done = std::move(done)](auto connection) mutable {
+            self->Record(server, refusal, connection.ok());
+            done(std::move(connection));
+          });
+}
+
+void Connector::Record(const Address& server, const absl::Status& outcome,
+                       bool on_previous_password) {
+  const bool refused = !outcome.ok() && IsRefusedSecret(outcome);
+  if (!records_.NoteOutcome(server, refused ? outcome : absl::OkStatus(), on_previous_password)) {
+    return;
+  }
+  const std::string& file = login_.credentials.password_file;
+  if (on_previous_password) {
+    spdlog::error("cannot log in to {} with {}, so the previous password stays in use: {}",
+                  server.ToString(), file, MessageOf(outcome));
+  } else if (outcome.ok()) {
+    spdlog::info("{} now accepts the password in {}", server.ToString(), file);
+  }
+}
+
 void Connector::Attempt(Request request, std::string password, ConnectionCallback done) {
-  ConnectionCallback remember = [self = shared_from_this(), password,
+  ConnectionCallback remember = [self = shared_from_this(), server = request.address, password,
                                  done = std::move(done)](auto connection) mutable {
-    if (connection.ok()) {
-      const std::lock_guard lock(self->mutex_);
-      self->last_good_password_ = password;
-    }
+    if (connection.ok()) self->records_.NoteAccepted(server, password);
     done(std::move(connection));
   };
   Loop& loop = runtime_.NextLoop();
-  DialRequest dial{request.address, login_.tls, request.connect_timeout};
+  DialRequest dial{.address = request.address,
+                   .tls = login_.tls,
+                   .timeout = request.connect_timeout,
+                   .on_certificate = [this, server = request.address](const auto& validity) {
+                     records_.NoteCertificate(server, validity);
+                   }};
   Dial(loop, runtime_.resolver(), std::move(dial),
        [this, &loop, deadline = After(Now(), request.connect_timeout), request,
         password = std::move(password), done = std::move(remember)](auto transport) mutable {
@@ -100,11 +132,6 @@ void Connector::Attempt(Request request, std::string password, ConnectionCallbac
          ShakeHands(std::move(connection), login_, HandshakeCommands(login_, request, password),
                     request.connect_timeout, deadline, std::move(done));
        });
-}
-
-std::string Connector::LastGoodPassword() const {
-  const std::lock_guard lock(mutex_);
-  return last_good_password_;
 }
 
 }  // namespace cistern::redis

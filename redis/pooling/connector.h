@@ -2,13 +2,13 @@
 #define CISTERN_REDIS_POOLING_CONNECTOR_H_
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 #include "redis/io/connection.h"
+#include "redis/pooling/login_records.h"
 #include "redis/settings.h"
 
 namespace cistern::redis {
@@ -41,20 +41,22 @@ class Connector : public std::enable_shared_from_this<Connector> {
   Connector(Runtime& runtime, Login login) : runtime_(runtime), login_(std::move(login)) {}
 
   // Calls `done` on a loop. Whoever gets the connection must Close() it. A failure gives the root
-  // cause, but not the cache or the node.
+  // cause, but not the cache or the node. If the password in a file is refused, the last good one
+  // is tried too, since the file may change before Redis does.
   void Connect(Request request, ConnectionCallback done);
 
   const Login& login() const { return login_; }
+  const LoginRecords& records() const { return records_; }
 
  private:
   void Attempt(Request request, std::string password, ConnectionCallback done);
-  std::string LastGoodPassword() const;
+  void FallBack(const Request& request, absl::Status refusal, std::string previous,
+                ConnectionCallback done);
+  void Record(const Address& server, const absl::Status& outcome, bool on_previous_password);
 
   Runtime& runtime_;
   const Login login_;
-  mutable std::mutex mutex_;
-  // Tried when a new password file is refused, since the file may change before Redis does.
-  std::string last_good_password_;
+  LoginRecords records_;
 };
 
 // For Cistern's own work, which must end even if the cache has no timeouts.
@@ -67,6 +69,9 @@ absl::Status NoLongerNeeded();
 
 // The loss of a connection that carried no caller's command; `when` ends the sentence.
 absl::Status AsUnreachable(const absl::Status& lost, std::string_view when);
+
+// As AsUnreachable(), for a connection that was lost before it had logged in.
+absl::Status LostInHandshake(const absl::Status& lost, bool over_tls);
 
 // The password to use now: the file's, if there is one. REDIS_AUTH_FAILED if it cannot be read.
 absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials);

@@ -24,6 +24,7 @@ struct Profile {
   std::string pool_group;  // Unique, since a reload lets two caches of one name overlap.
   Deployment deployment;
   std::shared_ptr<Connector> connector;
+  std::shared_ptr<Connector> sentinel_connector;  // Null without `deployment.sentinel`.
   Published<Tuning> tuning;
   // False before the cache is in service, and after a reload has replaced or removed it.
   std::atomic<bool> in_service = false;
@@ -75,15 +76,20 @@ inline std::string Describe(const Endpoint& endpoint) {
   return "cache " + endpoint.profile->cache + ", node " + endpoint.node;
 }
 
-// For a short connection of Cistern's own to the node, outside the pool and its metrics.
-inline Connector::Request CheckupRequest(const Endpoint& endpoint, const std::string& purpose) {
-  const auto tuning = endpoint.profile->tuning.Get();
-  Connector::Request request{.address = endpoint.address,
-                             .name = "cistern-aux:" + endpoint.profile->cache + ":" + purpose,
+// For a short connection of Cistern's own to a server, outside the pool and its metrics.
+inline Connector::Request CheckupRequest(const Profile& profile, const Address& server,
+                                         const std::string& purpose) {
+  const auto tuning = profile.tuning.Get();
+  Connector::Request request{.address = server,
+                             .name = "cistern-aux:" + profile.cache + ":" + purpose,
                              .connect_timeout = Bounded(tuning->connect_timeout),
                              .link = std::make_shared<Link>()};
   request.link->command_timeout = Bounded(tuning->command_timeout);
   return request;
+}
+
+inline Connector::Request CheckupRequest(const Endpoint& endpoint, const std::string& purpose) {
+  return CheckupRequest(*endpoint.profile, endpoint.address, purpose);
 }
 
 }  // namespace cistern::redis

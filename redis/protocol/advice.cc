@@ -14,6 +14,10 @@ struct AdviceRow {
   std::string_view advice;
 };
 
+// In OpenSSL's words.
+constexpr std::string_view kUntrustedServer = "certificate verify failed";
+constexpr std::string_view kAlertFromServer = " alert ";
+
 // The first row whose symptom is in the cause applies.
 constexpr auto kAdvice = std::to_array<AdviceRow>({
     {"Too many open files",
@@ -22,10 +26,19 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
     {"Connection refused", "nothing listens there: check the port, and that Redis is running"},
     {"password_file", "check the file that password_file names"},
     {"No such file", "check the path, and that it is mounted here"},
-    {"certificate verify failed", "check tls.ca_file, and tls.server_name or the host in the URL"},
+    {" expired on ", "renew that certificate"},
+    {" is not valid before ", "check this machine's clock, and that of the certificate's issuer"},
+    {kUntrustedServer, "check tls.ca_file, and tls.server_name or the host in the URL"},
     {"certificate required",
      "Redis wants a client certificate: set tls.cert_file and tls.key_file"},
-    {"TLS handshake", "check that this port speaks TLS; if it does not, use redis:// in the URL"},
+    {"alert certificate expired", "renew the client certificate in tls.cert_file"},
+    {kAlertFromServer,
+     "Redis refused the TLS handshake: check that it trusts tls.cert_file, and see its log"},
+    {"wrong version number", "this port does not speak TLS: use redis:// in the URL"},
+    // A server without TLS may be silent too, as it waits for the end of a command.
+    {"TLS handshake",
+     "Redis is not answering: check that it is running and not frozen, also behind any proxy; if "
+     "it is well, this port may not speak TLS, and then needs redis:// in the URL"},
     {"does not speak the Redis protocol",
      "this is not Redis: check the port, and use rediss:// if it speaks TLS"},
     {"no answer", "check for a firewall that drops packets, and that Redis is not frozen"},
@@ -56,7 +69,11 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
     {"MISCONF", "Redis's last snapshot failed and it refuses writes: check its disk and its log"},
     {"OOM", "Redis is full: raise maxmemory, or set a maxmemory-policy such as allkeys-lru"},
     {"invalid bulk length", "a key or value is longer than Redis's proto-max-bulk-len"},
-    {"during the handshake", "if this port speaks TLS, use rediss:// in the URL"},
+    {"during the handshake, over TLS",
+     "Redis hung up: check that it is running behind any proxy, and that it trusts tls.cert_file"},
+    {"during the handshake",
+     "Redis hung up: check that it is running behind any proxy; if this port speaks TLS, use "
+     "rediss:// in the URL"},
 });
 
 }  // namespace
@@ -66,6 +83,13 @@ std::string_view AdviceFor(std::string_view cause) {
     if (cause.find(row.symptom) != std::string_view::npos) return row.advice;
   }
   return {};
+}
+
+bool IsRefusedSecret(const absl::Status& failure) {
+  const std::string_view cause = MessageOf(failure);
+  return ReasonOf(failure) == Reason::kRedisAuthFailed ||
+         cause.find(kUntrustedServer) != std::string_view::npos ||
+         cause.find(kAlertFromServer) != std::string_view::npos;
 }
 
 absl::Status WithAdvice(const absl::Status& failure) {

@@ -11,6 +11,9 @@ namespace cistern::redis {
 // Diagnose, a failed connect and a failed validation all use these words.
 std::string_view AdviceFor(std::string_view cause);
 
+// Whether a connect failed on a password or a certificate. REQUIRES: !failure.ok().
+bool IsRefusedSecret(const absl::Status& failure);
+
 // `failure`, with its advice after its message.
 absl::Status WithAdvice(const absl::Status& failure);
 

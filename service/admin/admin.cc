@@ -7,6 +7,7 @@
 
 #include "cistern/v1/admin.pb.h"
 #include "redis/call/errors.h"
+#include "service/admin/doctor/diagnose.h"
 #include "service/admin/near_cache.h"
 #include "service/admin/pool_actions.h"
 #include "service/admin/pool_config.h"
@@ -19,12 +20,13 @@ namespace {
 
 void ReloadConfig(Admin& admin, const v1::ReloadConfigRequest& /*request*/,
                   v1::ReloadConfigResponse& response, Done done) {
-  const auto report = admin.config.Reload();
-  if (!report.ok()) return done(MakeError(Reason::kInvalidRequest, MessageOf(report.status())));
-  response.mutable_changes()->Assign(report->changes.begin(), report->changes.end());
-  response.mutable_needs_restart()->Assign(report->needs_restart.begin(),
-                                           report->needs_restart.end());
-  done(absl::OkStatus());
+  admin.config.Reload([&response, done = std::move(done)](const auto& report) mutable {
+    if (!report.ok()) return done(report.status());
+    response.mutable_changes()->Assign(report->changes.begin(), report->changes.end());
+    response.mutable_needs_restart()->Assign(report->needs_restart.begin(),
+                                             report->needs_restart.end());
+    done(absl::OkStatus());
+  });
 }
 
 void ChangeLogLevel(Admin& /*admin*/, const v1::SetLogLevelRequest& request,

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "cache/registry.h"
+#include "service/admin/doctor/call_history.h"
 #include "service/reload/live_config.h"
 #include "service/rpc/service.h"
 
@@ -18,6 +19,7 @@ struct Admin {
   LiveConfig& config;
   std::string instance;  // The host name.
   TimePoint start_time = Now();
+  CallHistory call_history;
 };
 
 // cistern.v1.AdminService. `admin` outlives the port that serves it.

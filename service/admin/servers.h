@@ -4,11 +4,9 @@
 #include "cistern/v1/admin.pb.h"
 #include "service/admin/admin.h"
 
-// The admin calls that ask the Redis servers themselves.
 namespace cistern::service {
 
-void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResponse& response,
-              Done done);
+// Asks the Redis servers themselves.
 void GetServerInfo(Admin& admin, const v1::GetServerInfoRequest& request,
                    v1::GetServerInfoResponse& response, Done done);
 

@@ -54,22 +54,31 @@ absl::StatusOr<Config> ParseConfig(std::string_view yaml, const CommandLine& com
   return config;
 }
 
+std::map<std::string, std::string> RedisSecretFiles(const Config& config) {
+  std::map<std::string, std::string> files;
+  const auto add_files_of = [&files](const std::string& section, const auto& server) {
+    files[section + ".password_file"] = server.credentials.password_file;
+    if (!server.tls) return;
+    files[section + ".tls.ca_file"] = server.tls->ca_file;
+    files[section + ".tls.cert_file"] = server.tls->cert_file;
+    files[section + ".tls.key_file"] = server.tls->key_file;
+  };
+  for (const cache::Settings& cache : config.caches) {
+    const std::string section = "caches." + cache.name;
+    add_files_of(section, cache.deployment);
+    if (cache.deployment.sentinel) add_files_of(section + ".sentinel", *cache.deployment.sentinel);
+  }
+  std::erase_if(files, [](const auto& entry) { return entry.second.empty(); });
+  return files;
+}
+
 std::vector<std::string> WatchedFiles(const CommandLine& command_line, const Config& config) {
   std::set<std::string> files = {command_line.config_file, config.admin_token_file};
   if (config.tls) {
     files.insert({config.tls->cert_file, config.tls->key_file, config.tls->client_ca_file});
   }
   for (const ClientConfig& client : config.clients) files.insert(client.token_file);
-  const auto add_files_of = [&files](const auto& server) {
-    files.insert(server.credentials.password_file);
-    if (server.tls) {
-      files.insert({server.tls->ca_file, server.tls->cert_file, server.tls->key_file});
-    }
-  };
-  for (const cache::Settings& cache : config.caches) {
-    add_files_of(cache.deployment);
-    if (cache.deployment.sentinel) add_files_of(*cache.deployment.sentinel);
-  }
+  for (const auto& [key, path] : RedisSecretFiles(config)) files.insert(path);
   files.erase("");
   return {files.begin(), files.end()};
 }

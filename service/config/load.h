@@ -1,6 +1,7 @@
 #ifndef CISTERN_SERVICE_CONFIG_LOAD_H_
 #define CISTERN_SERVICE_CONFIG_LOAD_H_
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,9 @@ absl::StatusOr<Config> LoadConfig(const CommandLine& command_line);
 
 // LoadConfig, with `yaml` standing for the contents of the file.
 absl::StatusOr<Config> ParseConfig(std::string_view yaml, const CommandLine& command_line);
+
+// The password and certificate files of the caches and their sentinels, by key.
+std::map<std::string, std::string> RedisSecretFiles(const Config& config);
 
 // The configuration file and every secret and certificate file that it names, sorted, each once.
 // Symbolic links are not resolved, so a path stays right when a link is swapped.

@@ -63,7 +63,7 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
   Admin admin{.caches = caches, .config = live, .instance = HostName()};
 
   metrics::RpcStats rpcs;
-  const metrics::Sources sources{caches, rpcs, live.stats(), Version()};
+  const metrics::Sources sources{caches, rpcs, live.stats(), live.port_certificates(), Version()};
   const rpc::Certificates* const tls = config.tls ? &certificates : nullptr;
   rpc::Port data_port(*listeners.data,
                       {.services = {CacheService(live.backend()), HealthService(health)},
@@ -96,8 +96,9 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
 
   for (Signal signal = Signal::kNone; signal != Signal::kStop;
        signal = WaitForSignal(kHousekeepingInterval)) {
-    if (signal == Signal::kReload) live.Reload().IgnoreError();
+    if (signal == Signal::kReload) live.Reload();
     live.ReloadIfChanged();
+    admin.call_history.Sample(caches);
     FlushLogRepeats();
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -37,19 +38,37 @@ LiveConfig::LiveConfig(CommandLine command_line, const Config& config, cache::Re
       largest_message_(config.limits.max_message_size + rpc::Port::kOversizeMargin),
       caches_(caches),
       certificates_(certificates),
+      redis_secrets_(HashRedisSecrets(config)),
       from_file_(std::make_shared<const Config>(config)) {
   files_.SetFiles(WatchedFiles(command_line_, config));
   Apply(config);
 }
 
-absl::StatusOr<LiveConfig::Report> LiveConfig::Reload() {
-  const std::lock_guard lock(mutex_);
-  return ReloadAndRecord();
+void LiveConfig::Reload(ReloadCallback done) {
+  std::unique_lock lock(mutex_);
+  absl::StatusOr<Report> report = ReloadAndRecord();
+  lock.unlock();
+  if (!report.ok()) return done(MakeError(Reason::kInvalidRequest, MessageOf(report.status())));
+  TryRedisSecrets(caches_, [report = *std::move(report),
+                            done = std::move(done)](const absl::Status& outcome) mutable {
+    if (outcome.ok()) return done(std::move(report));
+    const absl::Status refusal =
+        MakeError(ReasonOf(outcome),
+                  fmt::format("the configuration is in force, but {}", MessageOf(outcome)));
+    spdlog::error("{}", MessageOf(refusal));
+    done(refusal);
+  });
+}
+
+void LiveConfig::Reload() {
+  Reload([](const auto& /*report*/) {});
 }
 
 void LiveConfig::ReloadIfChanged() {
-  const std::lock_guard lock(mutex_);
-  if (files_.HasSettledChange() || Now() >= retry_time_) ReloadAndRecord().IgnoreError();
+  std::unique_lock lock(mutex_);
+  const bool due = files_.HasSettledChange() || Now() >= retry_time_;
+  lock.unlock();
+  if (due) Reload();
 }
 
 absl::Status LiveConfig::EditPools(absl::FunctionRef<absl::Status(Config&)> edit) {
@@ -75,9 +94,15 @@ std::shared_ptr<const Config> LiveConfig::from_file() const {
   return from_file_;
 }
 
+absl::Status LiveConfig::last_failure() const {
+  const std::lock_guard lock(mutex_);
+  return last_failure_;
+}
+
 absl::StatusOr<LiveConfig::Report> LiveConfig::ReloadAndRecord() {
   files_.Reset();
   auto report = TryReload();
+  last_failure_ = report.status();
   stats_.last_succeeded = report.ok();
   ++(report.ok() ? stats_.succeeded : stats_.failed);
   retry_time_ = report.ok() ? kNever : Now() + kFailedReloadRetry;
@@ -111,6 +136,9 @@ absl::StatusOr<LiveConfig::Report> LiveConfig::TryReload() {
   if (certificates_.public_text() != certificates_before) {
     report.changes.emplace_back("tls changed");
   }
+  const SecretHashes secrets_before = std::exchange(redis_secrets_, HashRedisSecrets(*next));
+  std::ranges::move(DescribeChanges(secrets_before, redis_secrets_),
+                    std::back_inserter(report.changes));
 
   // A level that an operator has set lasts until the file changes its logging.
   if (next->log_level != running_->log_level || next->log_format != running_->log_format) {
@@ -130,6 +158,8 @@ void LiveConfig::Apply(Config config) {
   backend_.slow_calls.SetThreshold(config.slow_call_threshold);
   message_limits_.max_bytes = config.limits.max_message_size;
   message_limits_.max_fields = MaxFields(config.limits);
+  port_certificates_.Set(
+      std::make_shared<const std::vector<tls::CertificateInUse>>(certificates_.in_use()));
   if (on_change_) on_change_(config);
   running_ = std::make_shared<const Config>(std::move(config));
 }

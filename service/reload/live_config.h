@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "cache/registry.h"
@@ -16,6 +17,7 @@
 #include "service/config/command_line.h"
 #include "service/config/config.h"
 #include "service/reload/file_watch.h"
+#include "service/reload/redis_secrets.h"
 #include "service/rpc/call.h"
 #include "service/rpc/transport/certificates.h"
 
@@ -29,13 +31,18 @@ class LiveConfig {
     std::vector<std::string> changes;
     std::vector<std::string> needs_restart;
   };
+  using ReloadCallback = absl::AnyInvocable<void(absl::StatusOr<Report>)>;
 
   // Puts `config` in force. `certificates` has been loaded from it. Both references outlive this.
   LiveConfig(CommandLine command_line, const Config& config, cache::Registry& caches,
              rpc::Certificates& certificates);
 
-  // Reads the files again, and logs and counts the outcome. A failure changes nothing.
-  absl::StatusOr<Report> Reload();
+  // Reads the files again, tries the secrets for Redis, and logs and counts the outcome. Calls
+  // `done` on any thread. INVALID_REQUEST has changed nothing; with REDIS_AUTH_FAILED, the new
+  // configuration is in force.
+  void Reload(ReloadCallback done);
+  // As above, for when only the log listens.
+  void Reload();
   // Reloads if a file has changed. Call it a few times a second.
   void ReloadIfChanged();
 
@@ -51,10 +58,13 @@ class LiveConfig {
   std::shared_ptr<const Config> running() const;
   // As running(), without what EditPools() changed.
   std::shared_ptr<const Config> from_file() const;
+  // Why the files are not in force; OK if they are.
+  absl::Status last_failure() const;
 
   Backend& backend() { return backend_; }
   const rpc::MessageLimits& message_limits() const { return message_limits_; }
   const metrics::ReloadStats& stats() const { return stats_; }
+  const metrics::PortCertificates& port_certificates() const { return port_certificates_; }
 
  private:
   // REQUIRES: mutex_ is held, for these three.
@@ -68,10 +78,13 @@ class LiveConfig {
   Backend backend_;
   rpc::MessageLimits message_limits_;
   metrics::ReloadStats stats_;
+  metrics::PortCertificates port_certificates_;
 
   mutable std::mutex mutex_;  // Guards the rest.
   rpc::Certificates& certificates_;
   FileWatch files_;
+  SecretHashes redis_secrets_;
+  absl::Status last_failure_;
   std::function<void(const Config&)> on_change_;
   TimePoint retry_time_ = kNever;
   std::shared_ptr<const Config> from_file_;

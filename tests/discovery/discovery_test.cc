@@ -42,6 +42,8 @@ class DiscoveryTest : public testing::Test {
     profile->deployment = deployment;
     profile->connector = std::make_shared<redis::Connector>(
         runtime_, redis::Connector::Login{.cluster = deployment.cluster.has_value()});
+    profile->sentinel_connector =
+        std::make_shared<redis::Connector>(runtime_, redis::Connector::Login{.sentinel = true});
     profile->tuning.Set(std::make_shared<redis::Tuning>(redis::Tuning{kPatience, kPatience}));
     discovery_ = redis::MakeDiscovery(runtime_, profile);
     discovery_->Watch([this] { ++changes_; });

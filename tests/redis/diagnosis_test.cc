@@ -29,7 +29,8 @@ using testing::HasSubstr;
 class OneNameResolver final : public Resolver {
  public:
   void Resolve(const std::string& host, Callback done) override {
-    if (host != "redis.test") return done(absl::NotFoundError("Host not found"));
+    if (host != "redis.test" && host != "redis.test.")
+      return done(absl::NotFoundError("Host not found"));
     done(std::vector<std::string>{"::1", "127.0.0.1"});
   }
 };
@@ -112,6 +113,17 @@ TEST(DiagnosisTest, AnUntrustedCertificate) {
   ExpectFault(Examine(deployment), "tls", "certificate verify failed", "ca_file");
   deployment.tls = {.ca_file = certificates.ca_file(), .server_name = "elsewhere.test"};
   ExpectFault(Examine(deployment), "tls", "mismatch", "server_name");
+}
+
+TEST(DiagnosisTest, AnAbsoluteHostNameIsVerifiedWithoutItsDot) {
+  const test::TestCertificates certificates;
+  const test::Identity named = certificates.Issue("redis.test");
+  const RedisServer redis(
+      {.arguments = {"--tls-cert-file", named.cert_file, "--tls-key-file", named.key_file},
+       .tls = &certificates});
+  EXPECT_THAT(Examine({.address = {.host = "redis.test.", .port = redis.port()},
+                       .tls = TlsSettings{.ca_file = certificates.ca_file()}}),
+              AllOf(AllOk(), Contains(Field(&DiagnosisStep::name, "ping"))));
 }
 
 TEST(DiagnosisTest, PasswordMissingWrongOrNotNeeded) {

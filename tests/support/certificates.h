@@ -1,6 +1,7 @@
 #ifndef CISTERN_TESTS_SUPPORT_CERTIFICATES_H_
 #define CISTERN_TESTS_SUPPORT_CERTIFICATES_H_
 
+#include <ctime>
 #include <string>
 
 #include "tests/support/temp_dir.h"
@@ -18,6 +19,8 @@ struct Identity {
 class TestCertificates {
  public:
   TestCertificates();
+  // An authority that this one vouches for. Its `ca_file` holds only its own certificate.
+  TestCertificates Intermediate() const;
 
   const std::string& ca_file() const { return authority_.cert_file; }
   // For localhost, 127.0.0.1 and ::1.
@@ -26,8 +29,12 @@ class TestCertificates {
   // A certificate for either end of a connection, with `name` as its common name. The alternative
   // names are as in "DNS:a.test,IP:127.0.0.1", and default to `name` alone.
   Identity Issue(const std::string& name, const std::string& alternative_names = "") const;
+  // The PEM text of a certificate that this authority signed, with other dates.
+  std::string Redated(const std::string& cert_file, std::time_t from, std::time_t until) const;
 
  private:
+  TestCertificates(const std::string& name, const Identity* issuer);
+
   TempDir directory_;
   Identity authority_;
   Identity server_;

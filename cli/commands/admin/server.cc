@@ -1,6 +1,7 @@
 // Commands on the process as a whole.
 
 #include "cistern/v1/admin.pb.h"
+#include "cli/commands/admin/doctor.h"
 #include "cli/commands/calls.h"
 #include "cli/commands/commands.h"
 #include "cli/text/escape.h"
@@ -10,36 +11,6 @@
 
 namespace cistern::cli {
 namespace {
-
-// Each step against a silent node takes a whole timeout of the cache.
-constexpr Duration kDiagnosisTimeout = std::chrono::minutes(1);
-
-std::string FormatDiagnosis(const v1::DiagnoseResponse& response) {
-  Table table({"CACHE", "NODE", "STEP", "RESULT", ">TIME", "DETAIL"});
-  std::string advice;
-  for (const v1::DiagnosisStep& step : response.steps()) {
-    const char* const passed = step.advice().empty() ? "ok" : "warning";
-    table.Add({step.cache(), step.node(), step.name(), step.ok() ? passed : "FAILED",
-               FormatDuration(step.elapsed()), step.detail()});
-    if (step.advice().empty()) continue;
-    advice +=
-        Escape(fmt::format("{} {} {}: {}", step.cache(), step.node(), step.name(), step.advice()));
-    advice += '\n';
-  }
-  return table.Render() + (advice.empty() ? "" : "\nWhat to do:\n" + advice);
-}
-
-ExitCode RunDoctor(const Arguments& arguments) {
-  bool healthy = true;
-  const ExitCode code = RunAdminCall<v1::DiagnoseResponse>(
-      arguments, RequestFrom<v1::DiagnoseRequest>(arguments),
-      [&](const v1::DiagnoseResponse& response) {
-        healthy &= response.ok();
-        return FormatDiagnosis(response);
-      },
-      kDiagnosisTimeout);
-  return code == ExitCode::kDone ? DoneIf(healthy) : code;
-}
 
 std::string FormatServerInfo(const v1::GetServerInfoResponse& response) {
   Table table({"CACHE", "TOPOLOGY", ">DB", "NEAR-CACHE", "NODE", "ROLE", "STATE", "VERSION",
@@ -101,12 +72,7 @@ ExitCode RunLogLevel(const Arguments& arguments) {
 
 std::vector<Command> ServerCommands() {
   return {
-      {"doctor",
-       "Try each Redis server step by step, and say what to fix",
-       {{"--node", "Only this Redis server", "HOST:PORT"}},
-       "cisternctl doctor\n"
-       "cisternctl --all --cache sessions doctor",
-       RunDoctor},
+      DoctorCommand(),
       {"info",
        "Show the version, the caches and their Redis servers",
        {},

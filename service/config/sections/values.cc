@@ -12,8 +12,6 @@
 namespace cistern::service {
 namespace {
 
-constexpr std::size_t kMaxPemFileBytes = std::size_t{4} << 20;
-
 // Sets `path`, and returns what `read` makes of that file.
 template <typename Reader>
 std::string ReadNamedFile(const Field& field, std::string& path, const Reader& read) {
@@ -30,7 +28,7 @@ std::string ReadNamedFile(const Field& field, std::string& path, const Reader& r
 }
 
 absl::StatusOr<std::string> ReadPemFile(const std::string& path) {
-  absl::StatusOr<std::string> text = redis::ReadTextFile(path, kMaxPemFileBytes);
+  absl::StatusOr<std::string> text = redis::ReadTextFile(path, redis::kMaxPemFileBytes);
   if (text.ok() && text->find("-----BEGIN ") == std::string::npos) {
     return absl::InvalidArgumentError(path + " is not a PEM file: it has no -----BEGIN line");
   }

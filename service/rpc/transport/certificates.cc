@@ -11,23 +11,24 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstddef>
+#include <optional>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/time/clock.h"
 #include "redis/secret_file.h"
+#include "tls/trust.h"
 
 namespace cistern::service::rpc {
 namespace {
 
-constexpr std::size_t kMaxPemBytes = std::size_t{4} << 20;
 constexpr unsigned kRefreshSeconds = 1;
 
 std::string PathOf(int file) { return fmt::format("/proc/self/fd/{}", file); }
 
-// A copy of a PEM file, closed on destruction.
+// PEM text that has a path, closed on destruction.
 class MemoryFile {
  public:
   MemoryFile() = default;
@@ -37,16 +38,21 @@ class MemoryFile {
     if (file_ >= 0) close(file_);
   }
 
-  // Gives the text that it appended.
-  absl::StatusOr<std::string> Append(const std::string& source) {
-    auto text = redis::ReadTextFile(source, kMaxPemBytes);
-    if (!text.ok()) return text;
-    *text += '\n';
+  absl::Status Append(std::string text) {
+    text += '\n';
     if (file_ < 0) file_ = memfd_create("pem", MFD_CLOEXEC);
-    if (file_ < 0 || std::cmp_not_equal(write(file_, text->data(), text->size()), text->size())) {
-      return absl::UnavailableError(
-          fmt::format("cannot copy {}: {}", source, std::generic_category().message(errno)));
+    if (file_ < 0 || std::cmp_not_equal(write(file_, text.data(), text.size()), text.size())) {
+      return absl::UnavailableError("tls: cannot copy a file: " +
+                                    std::generic_category().message(errno));
     }
+    return absl::OkStatus();
+  }
+
+  // Gives the text that it appended.
+  absl::StatusOr<std::string> AppendFile(const std::string& source) {
+    auto text = redis::ReadTextFile(source, redis::kMaxPemFileBytes);
+    if (!text.ok()) return text;
+    if (absl::Status appended = Append(*text); !appended.ok()) return appended;
     return text;
   }
 
@@ -62,11 +68,21 @@ class MemoryFile {
   int file_ = -1;
 };
 
-absl::Status Unusable(std::string_view key, const std::string& path) {
-  const char* reason = ERR_reason_error_string(ERR_peek_error());
+absl::Status Unusable(std::string_view key, const std::string& path, std::string_view why) {
   ERR_clear_error();
-  return absl::InvalidArgumentError(
-      fmt::format("tls.{}: cannot use {}: {}", key, path, reason != nullptr ? reason : "not PEM"));
+  return absl::InvalidArgumentError(fmt::format("tls.{}: cannot use {}: {}", key, path, why));
+}
+
+std::string_view OpenSslReason() {
+  const char* reason = ERR_reason_error_string(ERR_peek_error());
+  return reason != nullptr ? reason : "not PEM";
+}
+
+absl::StatusOr<tls::Validity> ValidNow(std::string_view key, const std::string& path,
+                                       const std::optional<tls::Validity>& validity) {
+  if (!validity) return Unusable(key, path, "it holds no certificate");
+  if (const auto lapse = validity->Lapse(absl::Now())) return Unusable(key, path, *lapse);
+  return *validity;
 }
 
 }  // namespace
@@ -85,27 +101,39 @@ absl::Status Certificates::Load(const std::string& cert_file, const std::string&
   SSL_CTX_set_default_passwd_cb(trial, [](char*, int, int, void*) { return -1; });
 
   MemoryFile identity;
-  auto text = identity.Append(cert_file);
+  auto text = identity.AppendFile(cert_file);
   if (!text.ok()) return text.status();
   if (SSL_CTX_use_certificate_chain_file(trial, identity.path().c_str()) != 1) {
-    return Unusable("cert_file", cert_file);
+    return Unusable("cert_file", cert_file, OpenSslReason());
   }
-  if (const auto key = identity.Append(key_file); !key.ok()) return key.status();
+  const auto validity = ValidNow("cert_file", cert_file, tls::ValidityOfChain(*text));
+  if (!validity.ok()) return validity.status();
+  std::vector<tls::CertificateInUse> in_use = {{"server", cert_file, *validity}};
+  if (const auto key = identity.AppendFile(key_file); !key.ok()) return key.status();
   if (SSL_CTX_use_PrivateKey_file(trial, identity.path().c_str(), SSL_FILETYPE_PEM) != 1 ||
       SSL_CTX_check_private_key(trial) != 1) {
-    return Unusable("key_file", key_file);
+    return Unusable("key_file", key_file, OpenSslReason());
   }
 
   if (!client_ca_file.empty()) {
-    MemoryFile authorities;
-    const auto authorities_text = authorities.Append(client_ca_file);
-    if (!authorities_text.ok()) return authorities_text.status();
-    if (SSL_CTX_load_verify_locations(trial, authorities.path().c_str(), nullptr) != 1) {
-      return Unusable("client_ca_file", client_ca_file);
+    MemoryFile as_given;
+    const auto authorities = as_given.AppendFile(client_ca_file);
+    if (!authorities.ok()) return authorities.status();
+    if (SSL_CTX_load_verify_locations(trial, as_given.path().c_str(), nullptr) != 1) {
+      return Unusable("client_ca_file", client_ca_file, OpenSslReason());
     }
-    authorities.Publish(authorities_);
-    *text += *authorities_text;
+    const auto dates =
+        ValidNow("client_ca_file", client_ca_file, tls::ValidityOfAuthorities(*authorities));
+    if (!dates.ok()) return dates.status();
+    MemoryFile anchors;
+    if (absl::Status copied = anchors.Append(tls::AsTrustAnchors(*authorities)); !copied.ok()) {
+      return copied;
+    }
+    anchors.Publish(authorities_);
+    in_use.push_back({"client_ca", client_ca_file, *dates});
+    *text += *authorities;
   }
+  in_use_ = std::move(in_use);
   identity.Publish(identity_);
   public_text_ = *std::move(text);
   return absl::OkStatus();

@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "tls/validity.h"
 
 namespace grpc {
 class ServerCredentials;
@@ -24,12 +26,13 @@ class Certificates {
   Certificates& operator=(const Certificates&) = delete;
   ~Certificates();
 
-  // New connections use the files' contents within a second. A failure changes nothing.
-  // `client_ca_file` is empty every time, or never.
+  // New connections use the files' contents within a second. A failure, such as a certificate
+  // outside its dates, changes nothing. `client_ca_file` is empty every time, or never.
   absl::Status Load(const std::string& cert_file, const std::string& key_file,
                     const std::string& client_ca_file);
   // What the last successful Load() read, less the key.
   const std::string& public_text() const { return public_text_; }
+  const std::vector<tls::CertificateInUse>& in_use() const { return in_use_; }
 
   // REQUIRES: a Load() has succeeded.
   std::shared_ptr<grpc::ServerCredentials> MakeCredentials() const;
@@ -38,6 +41,7 @@ class Certificates {
   int identity_ = -1;  // The key and its chain in one file, so that they change together.
   int authorities_ = -1;
   std::string public_text_;
+  std::vector<tls::CertificateInUse> in_use_;
 };
 
 }  // namespace cistern::service::rpc

@@ -1,0 +1,21 @@
+#ifndef CISTERN_SERVICE_ADMIN_DOCTOR_OWN_FINDINGS_H_
+#define CISTERN_SERVICE_ADMIN_DOCTOR_OWN_FINDINGS_H_
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "redis/call/byte_budget.h"
+#include "redis/insight/findings.h"
+#include "tls/validity.h"
+
+// What Cistern's memory, configuration and certificates say about calls.
+namespace cistern::service {
+
+// `budget` is one cache's.
+redis::Finding JudgeBudget(const ByteBudget& budget);
+// A failed reload is only a warning, since calls go on under the older configuration.
+redis::Finding JudgeReload(const absl::Status& last_failure);
+redis::Finding JudgeCertificate(const tls::CertificateInUse& certificate, absl::Time now);
+
+}  // namespace cistern::service
+
+#endif  // CISTERN_SERVICE_ADMIN_DOCTOR_OWN_FINDINGS_H_
