@@ -8,7 +8,7 @@
 namespace cistern::tls {
 
 std::vector<Certificate> ParseCertificates(std::string_view pem) {
-  const Buffer input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
+  const Buffer input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all);
   const auto no_passphrase = [](char*, int, int, void*) { return -1; };
   std::vector<Certificate> certificates;
   while (X509* const next = PEM_read_bio_X509_AUX(input.get(), nullptr, no_passphrase, nullptr)) {
@@ -18,7 +18,7 @@ std::vector<Certificate> ParseCertificates(std::string_view pem) {
   return certificates;
 }
 
-Buffer NewBuffer() { return {BIO_new(BIO_s_mem()), BIO_free}; }
+Buffer NewBuffer() { return {BIO_new(BIO_s_mem()), BIO_free_all}; }
 
 std::string_view TextOf(const Buffer& buffer) {
   char* data = nullptr;

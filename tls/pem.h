@@ -10,7 +10,7 @@
 namespace cistern::tls {
 
 using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
-using Buffer = std::unique_ptr<BIO, decltype(&BIO_free)>;
+using Buffer = std::unique_ptr<BIO, decltype(&BIO_free_all)>;
 
 // The certificates in `pem`, up to the first that is damaged. Keys among them are passed over.
 std::vector<Certificate> ParseCertificates(std::string_view pem);

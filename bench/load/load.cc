@@ -51,7 +51,7 @@ std::unique_ptr<v1::CacheService::Stub> Connect(const LoadOptions& options) {
   request.set_key(options.key_prefix + "connect");
   v1::GetResponse response;
   if (const grpc::Status status = stub->Get(&context, request, &response); !status.ok()) {
-    throw cli::CallError(cli::DescribeFailure(options.endpoint, context, status));
+    throw cli::CallError(cli::InvestigateFailure(options.endpoint, context, status));
   }
   return stub;
 }

@@ -4,11 +4,13 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "cli/rpc/proxy.h"
 #include "grpcpp/client_context.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
 #include "spdlog/fmt/fmt.h"
+#include "tls/probe.h"
 #include "tls/trust.h"
 
 namespace cistern::cli {
@@ -92,6 +94,20 @@ v1::Error DescribeFailure(const Endpoint& endpoint, const grpc::ClientContext& c
       message += fmt::format(" ({})", advice);
     }
     error.set_message(message);
+  }
+  return error;
+}
+
+v1::Error InvestigateFailure(const Endpoint& endpoint, const grpc::ClientContext& context,
+                             const grpc::Status& status) {
+  v1::Error error = DescribeFailure(endpoint, context, status);
+  const bool in_handshake = error.reason() == "UNAVAILABLE" &&
+                            absl::StrContains(status.error_message(), "handshake failed");
+  if (!in_handshake || DescribeProxyFor(endpoint.address)) return error;
+  const auto validity = tls::ValidityShownBy(endpoint.address, std::chrono::seconds(2));
+  if (const auto lapse = validity ? validity->Lapse(absl::Now()) : std::nullopt) {
+    error.set_message(
+        fmt::format("{}: {} (replace Cistern's tls.cert_file)", endpoint.address, *lapse));
   }
   return error;
 }

@@ -29,6 +29,11 @@ void PrepareContext(const Endpoint& endpoint, std::optional<Duration> timeout,
 v1::Error DescribeFailure(const Endpoint& endpoint, const grpc::ClientContext& context,
                           const grpc::Status& status);
 
+// As DescribeFailure(), but after a failed TLS handshake it dials once more, to see whether the
+// server's certificate has expired, which gRPC does not say. Blocks for up to two seconds.
+v1::Error InvestigateFailure(const Endpoint& endpoint, const grpc::ClientContext& context,
+                             const grpc::Status& status);
+
 }  // namespace cistern::cli
 
 #endif  // CISTERN_CLI_RPC_CHANNEL_H_

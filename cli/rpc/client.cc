@@ -76,7 +76,7 @@ bool Stream::Read(google::protobuf::Message& response) {
   if (state_->Await()) return true;
   state_->writable = false;
   const grpc::Status status = state_->Finish();
-  if (!status.ok()) throw CallError(DescribeFailure(state_->endpoint, state_->context, status));
+  if (!status.ok()) throw CallError(InvestigateFailure(state_->endpoint, state_->context, status));
   return false;
 }
 

@@ -58,7 +58,7 @@ std::string TestCertificates::Redated(const std::string& cert_file, std::time_t 
   ASN1_TIME_set(X509_getm_notBefore(certificate), from);
   ASN1_TIME_set(X509_getm_notAfter(certificate), until);
 
-  const tls::Buffer key_file(BIO_new_file(authority_.key_file.c_str(), "r"), BIO_free);
+  const tls::Buffer key_file(BIO_new_file(authority_.key_file.c_str(), "r"), BIO_free_all);
   const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
       PEM_read_bio_PrivateKey(key_file.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
   const tls::Buffer pem = tls::NewBuffer();

@@ -1,5 +1,7 @@
 // A certificate's dates are checked and shown, and a good certificate is not refused.
 
+#include <chrono>
+#include <csignal>
 #include <ctime>
 #include <string>
 #include <vector>
@@ -29,6 +31,17 @@ class CertificatesTest : public testing::Test {
   std::string Own(std::time_t until) const {
     return "cert_file: " + Dated("cert", authority_.server().cert_file, until) +
            ", key_file: " + authority_.server().key_file;
+  }
+  // On a busy machine one may expire before it is read, and then another is tried.
+  bool InstallsOneAboutToExpire(const CisternProcess& cistern, const std::string& use,
+                                const std::string& cache) const {
+    return WaitUntil([&] {
+      const std::time_t soon = std::time(nullptr) + 2;
+      Own(soon);
+      cistern.Signal(SIGHUP);
+      return WaitUntil([&] { return ExpiryOf(cistern, use, cache) == static_cast<double>(soon); },
+                       std::chrono::seconds(2));
+    });
   }
   ProcessResult Check(const std::string& yaml) const {
     return RunProcess(
@@ -128,17 +141,28 @@ TEST_F(CertificatesTest, DoctorFailsOnceOneInUseHasExpired) {
   const RedisServer redis({.tls = &authority_});
   const CisternProcess cistern(
       OneCache(redis.url(), kLongTimeouts + ("tls: {" + trust_ + ", " + Own(kStartOf2100) + "}")));
-  // On a busy machine, one may expire before it is read.
-  ASSERT_TRUE(WaitUntil([&] {
-    const std::time_t soon = std::time(nullptr) + 2;
-    Own(soon);
-    return ExpiryOf(cistern, "redis_client", "default") == static_cast<double>(soon);
-  }));
+  ASSERT_TRUE(InstallsOneAboutToExpire(cistern, "redis_client", "default"));
   ASSERT_TRUE(WaitUntil([&] { return !cistern.Call(&AdminRpc::Diagnose)->ok(); }));
   EXPECT_THAT(Problems(cistern), FailsAt("certificate", "redis_client .* expired on"));
 }
 
-TEST_F(CertificatesTest, RedissOwnIsShownAndNamedWhenItHasExpired) {
+TEST_F(CertificatesTest, DoctorNamesThePortsExpiredCertificateThatKeepsItOut) {
+  const RedisServer redis;
+  const CisternProcess cistern(
+      OneCache(redis.url(), "",
+               "tls: {client_ca_file: " + authority_.ca_file() + ", " + Own(kStartOf2100) + "}"));
+  ASSERT_TRUE(InstallsOneAboutToExpire(cistern, "server", ""));
+  const Identity& caller = authority_.server();
+  const auto names_it = Complains(HasSubstr("the certificate CN=localhost expired on"), 3);
+  ProcessResult result;
+  EXPECT_TRUE(WaitUntil([&] {
+    result = CtlOverTls(cistern,
+                        {"doctor", "--cert-file", caller.cert_file, "--key-file", caller.key_file});
+    return testing::Matches(names_it)(result);
+  })) << result;
+}
+
+TEST_F(CertificatesTest, TheOneThatRedisShowsIsWatchedAndNamedWhenItHasExpired) {
   RedisServer redis({.tls = &authority_});
   const CisternProcess cistern(OneCache(redis.url(), kLongTimeouts + ("tls: {" + trust_ + "}")));
   ASSERT_THAT(cistern.Get("a"), Misses());
@@ -173,7 +197,7 @@ TEST_F(CertificatesTest, TheGaugeHasEveryUse) {
   }
 }
 
-TEST_F(CertificatesTest, AnAuthorityThatDidNotSignRedissCertificateFailsTheReload) {
+TEST_F(CertificatesTest, AnAuthorityThatDidNotSignForRedisFailsTheReload) {
   const RedisServer redis({.tls = &authority_});
   const std::string file = files_.Write("ca", ReadFile(authority_.ca_file()));
   const CisternProcess cistern(
