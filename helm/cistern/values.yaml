@@ -9,6 +9,9 @@ image:
 imagePullSecrets: []
 
 replicaCount: 2
+# How long a new pod is ready before a rollout stops an old one. Callers must have heard of it by
+# then: gRPC resolves a name at most every 30 s, and the cluster's DNS may cache it for 30 s more.
+minReadySeconds: 65
 
 # Cistern's configuration file (docs/configuration.md), with two differences:
 #   - the chart sets the three listen addresses, from `listenHost` and `ports`;
@@ -81,6 +84,10 @@ prometheusRule:
   enabled: false
   labels: {}
   runbookUrl: ""  # Where your copy of docs/operations.md is served.
+  # Changes to the alerts of docs/operations.md, by name.
+  alerts: {}
+  #  CisternSlowCalls: {threshold: 0.025, for: 10m, severity: critical}
+  #  CisternRedisEvicting: {enabled: false}
 
 # A ConfigMap for Grafana's dashboard sidecar.
 dashboard:

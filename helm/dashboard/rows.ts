@@ -23,6 +23,7 @@ const OPERATIONS = 'cistern_operations_total';
 const REFUSED = 'cistern_refused_requests_total';
 const LOOKUPS = 'cistern_lookups_total';
 const FAILED = `${CACHE}, outcome!="ok"`;
+const LEFT = `${CACHE}, outcome=~"DEADLINE_EXCEEDED|CANCELLED"`;
 // A refused request belongs to no cache, and is not among the operations.
 const withRefused = (selector: string) => `sum(${rate(OPERATIONS, selector)} or ${rate(REFUSED, POD)})`;
 const UNSERVED = `max by (cache) (cistern_redis_unserved_slots{${CACHE}})`;
@@ -31,10 +32,15 @@ const CALLS = `${POD}, grpc_service="cistern.v1.CacheService", grpc_type="unary"
 const USED = `cistern_pool_active_connections{${NODE}} / (cistern_pool_max_connections{${NODE}} > 0)`;
 const shareOfLookups = (results: string) =>
   `${totalBy('cache', LOOKUPS, `${CACHE}, result=~"${results}"`)} / ${totalBy('cache', LOOKUPS, CACHE)}`;
+const MEMORY_USED = `process_resident_memory_bytes{${POD}} / cistern_memory_max_bytes{${POD}}`;
+const SHARE_USED = `cistern_pending_bytes{${CACHE}} / cistern_pending_max_bytes{${CACHE}}`;
+const BUDGET_USED = `sum without (cache) (cistern_pending_bytes{${POD}}) / cistern_replica_pending_max_bytes{${POD}}`;
+// Cistern's own certificates belong to no cache.
+const DAYS_LEFT = `(cistern_certificate_expiry_timestamp_seconds{${POD}} - time()) / 86400`;
 
 const health: Row = {
   title: 'Is it healthy?',
-  columns: 6,
+  columns: 8,
   panels: [
     stat(
       { title: 'Replicas', unit: 'short', description: 'Replicas of Cistern that Prometheus reaches.' },
@@ -58,12 +64,22 @@ const health: Row = {
         description: 'Replicas that refused the latest configuration and still run the one before. Their log says why.' },
       `sum(1 - cistern_config_last_reload_successful{${POD}})`, 'green', [1, 'red']),
     stat(
+      { title: 'Certificates expiring', unit: 'short', description: 'Those with under two weeks left.' },
+      `count(min by (use, cache) (${DAYS_LEFT}) < 14) or vector(0)`, 'green', [1, 'orange']),
+    stat(
+      { title: 'Memory', unit: 'percentunit', description: 'Resident memory as a share of its limit, on the fullest replica.' },
+      `max(${MEMORY_USED})`, 'green', [0.8, 'orange'], [0.9, 'red']),
+    stat(
       { title: 'Operations', unit: 'ops', description: 'Operations a second. A batch counts once for each of its own.' },
       total(OPERATIONS, CACHE), 'blue'),
     stat(
       { title: 'Errors', unit: 'percentunit',
-        description: 'The share of operations that failed, with each refused request counted as one. A miss is no failure.' },
+        description: 'The share of operations that failed, with each refused request counted as one. A miss is no failure; an answer that comes after its caller left is one.' },
       `${withRefused(FAILED)} / (${withRefused(CACHE)} > 0) or vector(0)`, 'green', [0.01, 'orange'], [0.05, 'red']),
+    stat(
+      { title: 'Callers that left', unit: 'percentunit',
+        description: 'The share of operations whose deadline passed, or that were cancelled, before the answer.' },
+      `${total(OPERATIONS, LEFT)} / (${total(OPERATIONS, CACHE)} > 0) or vector(0)`, 'green', [0.01, 'orange'], [0.05, 'red']),
     stat(
       { title: 'Refused', unit: 'reqps',
         description: 'Requests that reached no cache: a wrong token, an unknown cache, or an oversize or unreadable message.' },
@@ -72,6 +88,10 @@ const health: Row = {
       { title: 'p99 latency', unit: 's', description: 'Of unary calls to any cache, as Cistern measures them.' },
       // The comparison drops the NaN of an idle service.
       `${quantile(0.99, 'grpc_server_handling_seconds', CALLS)} >= 0`, 'green', [0.05, 'orange'], [0.5, 'red']),
+    stat(
+      { title: 'Fullest budget', unit: 'percentunit',
+        description: "Pending bytes as a share of `limits.max_pending_bytes`, or of a cache's part of it, on the fullest replica." },
+      `max(${SHARE_USED} or ${BUDGET_USED})`, 'green', [0.8, 'orange'], [1, 'red']),
     stat(
       { title: 'Fullest pool', unit: 'percentunit',
         description: 'Leased connections as a share of the limit, for the fullest pool key of any replica.' },
@@ -139,7 +159,7 @@ const calls: Row = {
       medianAndTail('grpc_server_handling_seconds', CALLS, 'grpc_method')),
     graph(
       { title: 'Errors by reason', unit: 'ops',
-        description: 'Failed operations and refused requests, by the `cistern-reason` that the caller got.' },
+        description: 'Failed operations and refused requests, by the `cistern-reason` that the caller got, or by how it left before its answer.' },
       { '{{cache}} {{outcome}}': totalBy('cache, outcome', OPERATIONS, FAILED),
         'refused: {{reason}}': `${totalBy('reason', REFUSED, POD)} > 0` }),
     graph(
@@ -222,7 +242,7 @@ const nearCache: Row = {
 
 const replicas: Row = {
   title: 'Replicas',
-  columns: 3,
+  columns: 4,
   panels: [
     graph(
       { title: 'Load by replica', unit: 'ops', description: 'Uneven lines mean callers that do not balance by round robin.' },
@@ -231,12 +251,21 @@ const replicas: Row = {
       { title: 'CPU', unit: 'percentunit', description: '100% is one core.' },
       { '{{pod}}': totalBy('pod', 'process_cpu_seconds_total', POD) }),
     graph(
-      { title: 'Resident memory', unit: 'bytes', description: "Compare with the container's limit." },
-      { '{{pod}}': `sum by (pod) (process_resident_memory_bytes{${POD}})` }),
+      { title: 'Resident memory', unit: 'bytes', description: "The limit is the container's, or else the machine's memory." },
+      { '{{pod}}': `sum by (pod) (process_resident_memory_bytes{${POD}})`,
+        limit: `min(cistern_memory_max_bytes{${POD}})` }),
     graph(
       { title: 'Pending bytes', unit: 'bytes',
         description: 'Held for calls in flight. Past `limits.max_pending_bytes`, calls fail with `OVERLOADED`.' },
-      { '{{pod}}': `sum by (pod) (cistern_pending_bytes{${CACHE}})` }),
+      { '{{pod}}': `sum by (pod) (cistern_pending_bytes{${CACHE}})`,
+        limit: `min(cistern_replica_pending_max_bytes{${POD}})` }),
+    graph(
+      { title: 'Use of the budget', unit: 'percentunit',
+        description: 'Pending bytes as a share of what each cache may hold, on the fullest replica.' },
+      { '{{cache}}': `max by (cache) (${SHARE_USED})` }),
+    graph(
+      { title: 'Days until certificates expire', unit: 'short', description: 'For each use, the certificate that expires first.' },
+      { '{{use}} {{cache}}': `min by (use, cache) (${DAYS_LEFT})` }),
     graph(
       { title: 'Reloads', unit: 'short', description: 'Of the configuration, since each replica started.' },
       { '{{outcome}}': `sum by (outcome) (cistern_config_reloads_total{${POD}})` }),

@@ -1,5 +1,6 @@
 # Prometheus loads this file as it is. The chart's PrometheusRule narrows each job=~".+" to the
-# release. docs/operations.md has a section for each alert.
+# release, and takes the number after a rule's closing > or < as its threshold. docs/operations.md
+# has a section for each alert.
 groups:
   - name: cistern
     rules:
@@ -66,11 +67,16 @@ groups:
         annotations:
           summary: A replica opens {{ $value | printf "%.1f" }} connections a second to one node of cache {{ $labels.cache }}.
 
+      # What callers bring on themselves neither raises this nor waters it down. It has warnings below.
       - alert: CisternHighErrorRate
         expr: |
-          sum by (job, namespace, cache) (rate(cistern_operations_total{job=~".+", outcome!="ok"}[2m]))
+          sum by (job, namespace, cache) (
+            rate(cistern_operations_total{job=~".+", outcome!~"ok|INVALID_REQUEST|NOT_ALLOWED|CANCELLED"}[2m])
+          )
           /
-          sum by (job, namespace, cache) (rate(cistern_operations_total{job=~".+"}[2m]))
+          sum by (job, namespace, cache) (
+            rate(cistern_operations_total{job=~".+", outcome!~"INVALID_REQUEST|NOT_ALLOWED|CANCELLED"}[2m])
+          )
           > 0.05
         for: 5m
         labels: {severity: critical}
@@ -80,7 +86,7 @@ groups:
       # These requests reach no cache, so the rule above does not see them.
       - alert: CisternRequestsRefused
         expr: |
-          sum by (job, namespace) (rate(cistern_refused_requests_total{job=~".+"}[2m]))
+          sum by (job, namespace) (rate(cistern_refused_requests_total{job=~".+", reason!="INVALID_REQUEST"}[2m]))
           /
           sum by (job, namespace) (
             rate(cistern_refused_requests_total{job=~".+"}[2m]) or rate(cistern_operations_total{job=~".+"}[2m])
@@ -90,6 +96,122 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $value | humanizePercentage }} of the traffic is refused before it reaches a cache."
+
+      # An unreadable request has no cache or client, so it is set against all traffic.
+      - alert: CisternCallerMistakes
+        expr: |
+          (
+            sum by (job, namespace, cache, client) (
+              rate(cistern_operations_total{job=~".+", outcome=~"INVALID_REQUEST|NOT_ALLOWED"}[2m])
+            )
+            /
+            sum by (job, namespace, cache, client) (rate(cistern_operations_total{job=~".+"}[2m]))
+            or
+            sum by (job, namespace) (rate(cistern_refused_requests_total{job=~".+", reason="INVALID_REQUEST"}[2m]))
+            /
+            sum by (job, namespace) (
+              rate(cistern_refused_requests_total{job=~".+"}[2m]) or rate(cistern_operations_total{job=~".+"}[2m])
+            )
+          ) > 0.05
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $value | humanizePercentage }} of the requests
+            {{- with $labels.client }} of client {{ . }} to cache {{ $labels.cache }}{{ end }} are invalid or not allowed.
+
+      # Operations miss a call that ended before it was read, and count one only when Redis's part is over.
+      - alert: CisternDeadlinesMissed
+        expr: |
+          (
+            sum by (job, namespace, cache) (rate(cistern_operations_total{job=~".+", outcome="DEADLINE_EXCEEDED"}[2m]))
+            /
+            sum by (job, namespace, cache) (rate(cistern_operations_total{job=~".+"}[2m]))
+            or
+            sum by (job, namespace) (rate(grpc_server_handled_total{
+              job=~".+", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_code="DeadlineExceeded"
+            }[2m]))
+            /
+            sum by (job, namespace) (rate(grpc_server_handled_total{
+              job=~".+", grpc_service="cistern.v1.CacheService", grpc_type="unary"
+            }[2m]))
+          ) > 0.01
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $value | humanizePercentage }} of the
+            {{ with $labels.cache }}operations on cache {{ . }}{{ else }}unary calls{{ end }} run out of time.
+
+      - alert: CisternCallsCancelled
+        expr: |
+          sum by (job, namespace, cache) (rate(cistern_operations_total{job=~".+", outcome="CANCELLED"}[2m]))
+          /
+          sum by (job, namespace, cache) (rate(cistern_operations_total{job=~".+"}[2m]))
+          > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Callers cancel {{ $value | humanizePercentage }} of the operations on cache {{ $labels.cache }}.
+
+      # Execute and GetOrClaim may wait on purpose. The round trip stands in for them and for streams.
+      - alert: CisternSlowCalls
+        expr: |
+          histogram_quantile(0.99,
+            sum by (job, namespace, le) (rate(grpc_server_handling_seconds_bucket{
+              job=~".+", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_method!~"Execute|GetOrClaim"
+            }[2m]))
+            or
+            sum by (job, namespace, cache, node, le) (rate(cistern_redis_roundtrip_seconds_bucket{job=~".+"}[2m]))
+          ) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The slowest 1% of
+            {{ with $labels.node }}round trips to node {{ . }} of cache {{ $labels.cache }}{{ else }}unary calls{{ end }}
+            take over {{ $value | humanizeDuration }}.
+
+      - alert: CisternMemoryHigh
+        expr: |
+          max by (job, namespace) (process_resident_memory_bytes{job=~".+"} / cistern_memory_max_bytes{job=~".+"})
+          > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A replica uses {{ $value | humanizePercentage }} of its memory limit.
+
+      # A cache's share, or the whole. A full budget empties at each timeout, hence the recent peak.
+      - alert: CisternPendingBytesHigh
+        expr: |
+          max by (job, namespace) (max_over_time((
+            cistern_pending_bytes{job=~".+"} / cistern_pending_max_bytes{job=~".+"}
+            or
+            sum without (cache) (cistern_pending_bytes{job=~".+"}) / cistern_replica_pending_max_bytes{job=~".+"}
+          )[1m:5s])) > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Calls under way hold {{ $value | humanizePercentage }} of the memory that a replica allows them.
+
+      # Every replica polls the same nodes, so their figures are not added up.
+      - alert: CisternRedisEvicting
+        expr: max by (job, namespace, cache, node) (rate(cistern_redis_evicted_keys_total{job=~".+"}[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Node {{ $labels.node }} of cache {{ $labels.cache }} evicts {{ $value | printf "%.0f" }} keys a second.
+
+      - alert: CisternCertificateExpiring
+        expr: |
+          min by (job, namespace, use, cache) (cistern_certificate_expiry_timestamp_seconds{job=~".+"} - time()) / 86400
+          < 14
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The {{ $labels.use }} certificate{{ with $labels.cache }} of cache {{ . }}{{ end }}
+            has {{ $value | printf "%.0f" }} days left.
 
       - alert: CisternConfigReloadFailed
         expr: min by (job, namespace) (cistern_config_last_reload_successful{job=~".+"}) == 0

@@ -1,6 +1,8 @@
+{{- $config := (include "cistern.settings" . | fromJson).config }}
+{{- include "cistern.check" (list $config .Values) }}
 apiVersion: v1
 kind: ConfigMap
 {{ include "cistern.metadata" (list . "server" "") }}
 data:
   cistern.yaml: |
-    {{- (include "cistern.settings" . | fromJson).config | toYaml | nindent 4 }}
+    {{- toYaml $config | nindent 4 }}

@@ -8,6 +8,9 @@ spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ int .Values.replicaCount }}
   {{- end }}
+  minReadySeconds: {{ int .Values.minReadySeconds }}
+  {{- /* Kubernetes's default, on top of the wait, which it must exceed. */}}
+  progressDeadlineSeconds: {{ add 600 (int .Values.minReadySeconds) }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
   selector:

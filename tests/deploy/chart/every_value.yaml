@@ -1,6 +1,7 @@
 # Turns on every part of the chart, and sets every key of Cistern's configuration.
 image: {repository: registry.example.com/cistern, tag: "1.10"}
 imagePullSecrets: [{name: registry}]
+minReadySeconds: 900
 
 config:
   io_threads: 2
@@ -88,6 +89,9 @@ prometheusRule:
   enabled: true
   labels: {release: monitoring}
   runbookUrl: https://example.com/operations
+  alerts:
+    CisternSlowCalls: {threshold: 0.025, for: 1h30m, severity: critical}
+    CisternRedisEvicting: {enabled: false}
 dashboard: {enabled: true, annotations: {grafana_folder: Caches}}
 
 nodeSelector: {kubernetes.io/os: linux}

@@ -106,7 +106,9 @@ class ValuesTest(unittest.TestCase):
             "SUCCESS", run("promtool", "check", "rules", "/dev/stdin", stdin=json.dumps(groups))
         )
         for rule in groups["groups"][0]["rules"]:
-            for selector in re.findall(r"cistern_\w+(\{.*?\}|)", rule["expr"]):
+            for selector in re.findall(
+                r"\b(?:cistern|process|grpc_server)_\w+(\{[^}]*\}|)", rule["expr"]
+            ):
                 self.assertIn('job="cistern", namespace="shop"', selector)
             link = f"https://example.com/operations#{rule['alert'].lower()}"
             self.assertEqual(rule["annotations"]["runbook_url"], link)

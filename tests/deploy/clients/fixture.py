@@ -3,6 +3,7 @@
 import re
 import unittest
 from contextlib import ExitStack
+from pathlib import Path
 
 import example
 import grpc
@@ -24,6 +25,19 @@ SERVICE_CONFIG = ROOT / "examples/clients/service_config.json"
 def code_blocks(page: str, language: str) -> list[str]:
     text = (ROOT / "docs" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```$", text, re.M | re.S)
+
+
+def start_name_server(stack: ExitStack, port: int, hosts: Path) -> Server:
+    """Answers on loopback from the file `hosts` alone, which it reads again at SIGHUP."""
+    dns = Server(
+        stack,
+        "/usr/sbin/dnsmasq",
+        *("--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/"),
+        *("--bind-interfaces", "--listen-address=127.0.0.1", f"--port={port}"),
+        f"--addn-hosts={hosts}",
+    )
+    dns.wait_until("dnsmasq", lambda: f"read {hosts}" in dns.log())
+    return dns
 
 
 class ServiceTest(unittest.TestCase):

@@ -6,9 +6,9 @@ import textwrap
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from support.processes import PROGRAMS, ROOT, Server, attempt, free_ports, temp_dir
+from support.processes import PROGRAMS, ROOT, attempt, free_ports, temp_dir
 
-from clients.fixture import SERVICE_CONFIG, ServiceTest, code_blocks
+from clients.fixture import SERVICE_CONFIG, ServiceTest, code_blocks, start_name_server
 
 EXAMPLES = {
     "cpp": PROGRAMS / "cistern-example",
@@ -79,14 +79,7 @@ class BalancingTest(ExampleTest):
         hosts = temp_dir(self.stack) / "hosts"
         hosts.write_text("127.0.0.1 cistern.test\n127.0.0.2 cistern.test\n")
         (dns_port,) = free_ports(1)
-        dns = Server(
-            self.stack,
-            "/usr/sbin/dnsmasq",
-            *("--no-daemon", "--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/"),
-            *("--bind-interfaces", "--listen-address=127.0.0.1", f"--port={dns_port}"),
-            f"--addn-hosts={hosts}",
-        )
-        dns.wait_until("dnsmasq", lambda: f"read {hosts}" in dns.log())
+        start_name_server(self.stack, dns_port, hosts)
         port = int(self.address.rpartition(":")[2])
         target = f"dns://127.0.0.1:{dns_port}/cistern.test:{port}"
         # Java ignores the name server in a target.

@@ -164,3 +164,158 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: c, cache: denied}
             exp_annotations: {summary: "The near cache of denied gets no invalidations, so every lookup goes to Redis."}
+
+  - name: callers' own mistakes and cancellations only warn, and hide no outage
+    interval: 30s
+    input_series:
+      - {series: 'cistern_operations_total{job="c", cache="x", client="good", outcome="ok"}', values: 0+40x30}
+      - {series: 'cistern_operations_total{job="c", cache="x", client="good", outcome="NOT_ALLOWED"}', values: 0+1x30}
+      - {series: 'cistern_operations_total{job="c", cache="x", client="good", outcome="CANCELLED"}', values: 0+19x30}
+      - {series: 'cistern_operations_total{job="c", cache="x", client="bad", outcome="NOT_ALLOWED"}', values: 0+20x30}
+      - {series: 'cistern_operations_total{job="c", cache="x", client="bad", outcome="INVALID_REQUEST"}', values: 0+20x30}
+      - {series: 'cistern_operations_total{job="c", cache="down", client="bad", outcome="NOT_ALLOWED"}', values: 0+980x30}
+      - {series: 'cistern_operations_total{job="c", cache="down", client="good", outcome="TIMEOUT"}', values: 0+10x30}
+      - {series: 'cistern_operations_total{job="c", cache="down", client="good", outcome="CANCELLED"}', values: 0+10x30}
+      - {series: 'cistern_refused_requests_total{job="junk", reason="INVALID_REQUEST"}', values: 0+5x30}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: CisternHighErrorRate
+        exp_alerts:
+          - exp_labels: {severity: critical, job: c, cache: down}
+            exp_annotations: {summary: 100% of the operations on cache down fail.}
+      - {eval_time: 12m, alertname: CisternRequestsRefused}
+      - {eval_time: 8m, alertname: CisternCallerMistakes}
+      - eval_time: 12m
+        alertname: CisternCallerMistakes
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: x, client: bad}
+            exp_annotations: {summary: 100% of the requests of client bad to cache x are invalid or not allowed.}
+          - exp_labels: {severity: warning, job: c, cache: down, client: bad}
+            exp_annotations: {summary: 100% of the requests of client bad to cache down are invalid or not allowed.}
+          - exp_labels: {severity: warning, job: junk}
+            exp_annotations: {summary: 100% of the requests are invalid or not allowed.}
+      - eval_time: 12m
+        alertname: CisternCallsCancelled
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: x}
+            exp_annotations: {summary: Callers cancel 19% of the operations on cache x.}
+
+  - name: all or a fiftieth miss their deadlines, against a few and subscriptions that run out
+    interval: 30s
+    input_series:
+      - {series: 'cistern_operations_total{job="c", cache="all", outcome="DEADLINE_EXCEEDED"}', values: 0+50x20}
+      - {series: 'cistern_operations_total{job="c", cache="few", outcome="DEADLINE_EXCEEDED"}', values: 0+1x20}
+      - {series: 'cistern_operations_total{job="c", cache="few", outcome="ok"}', values: 0+199x20}
+      - series: grpc_server_handled_total{job="c", grpc_service="cistern.v1.CacheService", grpc_type="server_stream", grpc_code="DeadlineExceeded"}
+        values: 0+9x20
+      - series: grpc_server_handled_total{job="unread", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_code="DeadlineExceeded"}
+        values: 0+2x20
+      - series: grpc_server_handled_total{job="unread", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_code="OK"}
+        values: 0+98x20
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CisternDeadlinesMissed}
+      - eval_time: 8m
+        alertname: CisternDeadlinesMissed
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: all}
+            exp_annotations: {summary: 100% of the operations on cache all run out of time.}
+          - exp_labels: {severity: warning, job: unread}
+            exp_annotations: {summary: 2% of the unary calls run out of time.}
+      - eval_time: 8m
+        alertname: CisternHighErrorRate
+        exp_alerts:
+          - exp_labels: {severity: critical, job: c, cache: all}
+            exp_annotations: {summary: 100% of the operations on cache all fail.}
+
+  - name: slow reads and a slow node, against blocking commands and a quick node
+    interval: 30s
+    input_series:
+      - series: grpc_server_handling_seconds_bucket{job="reads", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_method="Get", le="0.25"}
+        values: 0+98x20
+      - series: grpc_server_handling_seconds_bucket{job="reads", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_method="Get", le="+Inf"}
+        values: 0+100x20
+      - series: grpc_server_handling_seconds_bucket{job="c", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_method="Execute", le="10"}
+        values: 0x20
+      - series: grpc_server_handling_seconds_bucket{job="c", grpc_service="cistern.v1.CacheService", grpc_type="unary", grpc_method="Execute", le="+Inf"}
+        values: 0+100x20
+      - {series: 'cistern_redis_roundtrip_seconds_bucket{job="c", cache="x", node="slow:1", le="0.5"}', values: 0x20}
+      - {series: 'cistern_redis_roundtrip_seconds_bucket{job="c", cache="x", node="slow:1", le="+Inf"}', values: 0+9x20}
+      - {series: 'cistern_redis_roundtrip_seconds_bucket{job="c", cache="x", node="quick:1", le="0.1"}', values: 0+9x20}
+      - {series: 'cistern_redis_roundtrip_seconds_bucket{job="c", cache="x", node="quick:1", le="+Inf"}', values: 0+9x20}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CisternSlowCalls}
+      - eval_time: 8m
+        alertname: CisternSlowCalls
+        exp_alerts:
+          - exp_labels: {severity: warning, job: reads}
+            exp_annotations: {summary: The slowest 1% of unary calls take over 250ms.}
+          - exp_labels: {severity: warning, job: c, cache: x, node: "slow:1"}
+            exp_annotations: {summary: "The slowest 1% of round trips to node slow:1 of cache x take over 500ms."}
+
+  - name: one replica stays near its memory limit, against a peak
+    interval: 1m
+    input_series:
+      - {series: 'process_resident_memory_bytes{job="full", pod="a"}', values: 95x10}
+      - {series: 'cistern_memory_max_bytes{job="full", pod="a"}', values: 100x10}
+      - {series: 'process_resident_memory_bytes{job="full", pod="b"}', values: 10x10}
+      - {series: 'cistern_memory_max_bytes{job="full", pod="b"}', values: 100x10}
+      - {series: 'process_resident_memory_bytes{job="peak", pod="a"}', values: 85x4 95x2 85x3}
+      - {series: 'cistern_memory_max_bytes{job="peak", pod="a"}', values: 100x10}
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: CisternMemoryHigh
+        exp_alerts:
+          - exp_labels: {severity: warning, job: full}
+            exp_annotations: {summary: A replica uses 95% of its memory limit.}
+
+  - name: a share keeps filling or three caches fill the whole, against one burst
+    interval: 30s
+    input_series:
+      - {series: 'cistern_pending_bytes{job="share", cache="a"}', values: 45 0 45 0 45 0 45 0 45 0 45 0 45 0 45}
+      - {series: 'cistern_pending_max_bytes{job="share", cache="a"}', values: 50x14}
+      - {series: 'cistern_replica_pending_max_bytes{job="share"}', values: 100x14}
+      - {series: 'cistern_pending_bytes{job="whole", cache="a"}', values: 33x14}
+      - {series: 'cistern_pending_bytes{job="whole", cache="b"}', values: 33x14}
+      - {series: 'cistern_pending_bytes{job="whole", cache="c"}', values: 33x14}
+      - {series: 'cistern_pending_max_bytes{job="whole", cache="a"}', values: 50x14}
+      - {series: 'cistern_replica_pending_max_bytes{job="whole"}', values: 100x14}
+      - {series: 'cistern_pending_bytes{job="burst", cache="a"}', values: 70x10 100 70x2}
+      - {series: 'cistern_pending_max_bytes{job="burst", cache="a"}', values: 100x14}
+    alert_rule_test:
+      - eval_time: 6m30s
+        alertname: CisternPendingBytesHigh
+        exp_alerts:
+          - exp_labels: {severity: warning, job: share}
+            exp_annotations: {summary: Calls under way hold 90% of the memory that a replica allows them.}
+          - exp_labels: {severity: warning, job: whole}
+            exp_annotations: {summary: Calls under way hold 99% of the memory that a replica allows them.}
+
+  - name: steady evictions, against a trickle that two replicas report and one burst
+    interval: 1m
+    input_series:
+      - {series: 'cistern_redis_evicted_keys_total{job="c", pod="a", cache="x", node="full:1"}', values: 0+600x25}
+      - {series: 'cistern_redis_evicted_keys_total{job="c", pod="a", cache="x", node="trickle:1"}', values: 0+45x25}
+      - {series: 'cistern_redis_evicted_keys_total{job="c", pod="b", cache="x", node="trickle:1"}', values: 0+45x25}
+      - {series: 'cistern_redis_evicted_keys_total{job="c", pod="a", cache="x", node="burst:1"}', values: 0x17 90000x7}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: CisternRedisEvicting
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, cache: x, node: "full:1"}
+            exp_annotations: {summary: "Node full:1 of cache x evicts 10 keys a second."}
+
+  - name: certificates with 13 days and 3 days left, against one with 15 and one that is renewed
+    interval: 1m
+    input_series:
+      - {series: 'cistern_certificate_expiry_timestamp_seconds{job="c", use="server"}', values: 1123200x10}
+      - {series: 'cistern_certificate_expiry_timestamp_seconds{job="c", use="redis_ca", cache="x"}', values: 259200x10}
+      - {series: 'cistern_certificate_expiry_timestamp_seconds{job="c", use="redis_ca", cache="y"}', values: 1296000x10}
+      - {series: 'cistern_certificate_expiry_timestamp_seconds{job="c", use="client_ca"}', values: 259200x5 7776000x4}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: CisternCertificateExpiring
+        exp_alerts:
+          - exp_labels: {severity: warning, job: c, use: server}
+            exp_annotations: {summary: The server certificate has 13 days left.}
+          - exp_labels: {severity: warning, job: c, use: redis_ca, cache: x}
+            exp_annotations: {summary: The redis_ca certificate of cache x has 3 days left.}

@@ -3,6 +3,7 @@
 import json
 import time
 import urllib.parse
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -23,13 +24,18 @@ def alert_names() -> set[str]:
 class Prometheus:
     """Runs the Compose example's configuration, faster, against a Cistern on loopback."""
 
-    def __init__(self, stack: ExitStack, metrics_port: int):
+    def __init__(self, stack: ExitStack, metrics_port: int, thresholds: Mapping[str, float]):
+        """`thresholds` replaces those of the alerts that it names."""
         folder = temp_dir(stack)
         example = (COMPOSE / "prometheus.yaml").read_text()
         config = yaml.safe_load(example.replace("cistern:9464", f"127.0.0.1:{metrics_port}"))
         config["global"] = {"scrape_interval": "1s", "evaluation_interval": "1s"}
         (folder / "prometheus.yaml").write_text(json.dumps(config))
-        (folder / ALERTS.name).symlink_to(ALERTS)
+        alerts = yaml.safe_load(ALERTS.read_text())
+        for rule in alerts["groups"][0]["rules"]:
+            if threshold := thresholds.get(rule["alert"]):
+                rule["expr"] = f"{rule['expr'].rsplit(maxsplit=1)[0]} {threshold}"
+        (folder / ALERTS.name).write_text(json.dumps(alerts))
 
         (self._port,) = free_ports(1)
         self._started = time.time()
@@ -50,6 +56,9 @@ class Prometheus:
             for series in found["result"]
             if any(value not in ("NaN", "+Inf", "-Inf") for _, value in series["values"])
         ]
+
+    def await_series(self, query: str) -> None:
+        self.server.wait_until(query, lambda: self.history(query))
 
     def active_alerts(self) -> set[str]:
         """Those that fire, and those that only wait out their `for`."""
