@@ -1,8 +1,10 @@
 // How callers that leave before their answers are counted.
 
 #include <chrono>
+#include <future>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tests/support/service/fixtures.h"
 #include "tests/support/threads.h"
@@ -36,7 +38,7 @@ class DepartureTest : public testing::Test {
   }
 
   // Long enough for a busy machine to take the request up first.
-  const CallOptions hurried_{.deadline = std::chrono::milliseconds(300)};
+  const CallOptions hurried_{.deadline = std::chrono::milliseconds(1500)};
   RedisServer redis_;
   Relay relay_{redis_.port()};
   CisternProcess cistern_{OneCache(relay_.url(), kLongTimeouts, "slow_call_threshold: 100ms")};
@@ -44,8 +46,10 @@ class DepartureTest : public testing::Test {
 
 TEST_F(DepartureTest, AnAnswerThatComesTooLateIsNotOk) {
   relay_.Hold(Relay::kReplies);
+  std::vector<std::future<grpc::StatusCode>> calls;
   const auto miss = [&](auto rpc, const char* request) {
-    EXPECT_EQ(cistern_.Call(rpc, request, hurried_).code, grpc::DEADLINE_EXCEEDED);
+    calls.push_back(
+        InBackground([this, rpc, request] { return cistern_.Call(rpc, request, hurried_).code; }));
   };
   miss(&CacheRpc::Get, "key: 'a'");
   miss(&CacheRpc::GetMany, "keys: 'a'");
@@ -53,6 +57,7 @@ TEST_F(DepartureTest, AnAnswerThatComesTooLateIsNotOk) {
   miss(&CacheRpc::GetOrClaim, "key: 'a'");
   miss(&CacheRpc::Fill, "key: 'b' claim: 'c' value: '1'");
   miss(&CacheRpc::Batch, "operations: [{exists {key: 'a'}}, {exists {key: 'b'}}]");
+  for (auto& call : calls) EXPECT_EQ(call.get(), grpc::DEADLINE_EXCEEDED);
   // The calls count as they end, although Redis has not answered yet.
   EXPECT_TRUE(Reaches("grpc_server_handled_total", {{"grpc_code", "DeadlineExceeded"}}, 6));
   relay_.Release(Relay::kReplies);
@@ -118,11 +123,12 @@ TEST_F(DepartureTest, ABatchStreamCountsItsRunningAndItsWaitingOperations) {
 
 TEST_F(DepartureTest, AStreamThatGetsNoAnswerInTimeFails) {
   relay_.Hold(Relay::kReplies);
-  EXPECT_EQ(cistern_.Open(&CacheRpc::Scan, "", hurried_).Read().code, grpc::DEADLINE_EXCEEDED);
-  EXPECT_EQ(cistern_.Open(&CacheRpc::Borrow, hurried_).Ask("args: 'PING'").code,
-            grpc::DEADLINE_EXCEEDED);
-  EXPECT_EQ(cistern_.Open(&CacheRpc::Subscribe, "channels: 'news'", hurried_).Read().code,
-            grpc::DEADLINE_EXCEEDED);
+  auto scan = cistern_.Open(&CacheRpc::Scan, "", hurried_);
+  auto subscription = cistern_.Open(&CacheRpc::Subscribe, "channels: 'news'", hurried_);
+  auto loan = cistern_.Open(&CacheRpc::Borrow, hurried_);
+  EXPECT_EQ(loan.Ask("args: 'PING'").code, grpc::DEADLINE_EXCEEDED);
+  EXPECT_EQ(subscription.Read().code, grpc::DEADLINE_EXCEEDED);
+  EXPECT_EQ(scan.Read().code, grpc::DEADLINE_EXCEEDED);
   EXPECT_TRUE(Reaches("grpc_server_handled_total", {{"grpc_code", "DeadlineExceeded"}}, 3));
   relay_.Release(Relay::kReplies);
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "tests/support/idle_socket.h"
 #include "tests/support/service/fixtures.h"
 
@@ -76,10 +77,11 @@ TEST_F(ExtremesTest, TheLongestDurationsInRequestsAreServed) {
        {"{seconds: 9223372036 nanos: 854775807}", "{seconds: 315576000000 nanos: 999999999}"}) {
     SCOPED_TRACE(span);
     const auto with_span = [&](const std::string& fields) { return fields + span; };
-    EXPECT_THAT(cistern.Call(&AdminRpc::UpdatePoolConfig,
-                             "config {max_wait " + span + " max_lifetime " + span +
-                                 " time_between_eviction_runs " + span + "}"),
-                Succeeds());
+    for (const char* option : {"max_wait", "max_lifetime", "time_between_eviction_runs"}) {
+      EXPECT_THAT(
+          cistern.Call(&AdminRpc::UpdatePoolConfig, absl::StrCat("config {", option, span, "}")),
+          Succeeds());
+    }
     EXPECT_THAT(cistern.Open(&AdminRpc::WatchPools, with_span("interval ")).Read(), Succeeds());
     EXPECT_THAT(cistern.Call(&CacheRpc::Set, with_span("key: 'a' value: '1' ttl ")), Succeeds());
     EXPECT_THAT(cistern.Call(&CacheRpc::Expire, with_span("key: 'a' ttl ")), Succeeds());
