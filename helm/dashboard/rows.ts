@@ -61,7 +61,7 @@ const health: Row = {
       `sum(1 - min by (cache) (cistern_near_cache_tracking{${CACHE}})) or vector(0)`, 'green', [1, 'orange']),
     stat(
       { title: 'Failed reloads', unit: 'short',
-        description: 'Replicas that refused the latest configuration and still run the one before. Their log says why.' },
+        description: 'Replicas that cannot use the latest configuration or password, and still run on the one before. Their log says why.' },
       `sum(1 - cistern_config_last_reload_successful{${POD}})`, 'green', [1, 'red']),
     stat(
       { title: 'Certificates expiring', unit: 'short', description: 'Those with under two weeks left.' },

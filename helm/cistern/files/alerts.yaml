@@ -218,7 +218,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: Cistern refused its new configuration, and would not start with it.
+          summary: Cistern cannot use its new configuration or secrets, and would fail after a restart.
 
       - alert: CisternNearCacheNotTracking
         expr: min by (job, namespace, cache) (cistern_near_cache_tracking{job=~".+"}) == 0

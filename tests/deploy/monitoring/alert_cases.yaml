@@ -150,7 +150,7 @@ tests:
         alertname: CisternConfigReloadFailed
         exp_alerts:
           - exp_labels: {severity: warning, job: c}
-            exp_annotations: {summary: "Cistern refused its new configuration, and would not start with it."}
+            exp_annotations: {summary: "Cistern cannot use its new configuration or secrets, and would fail after a restart."}
       - {eval_time: 12m, alertname: CisternConfigReloadFailed}
 
   - name: tracking never starts, against tracking that comes back
