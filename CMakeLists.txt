@@ -1,9 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(Cistern VERSION 0.1.0 DESCRIPTION "Pooled access to Redis over gRPC" LANGUAGES C CXX)
+project(Cistern VERSION 0.2.0 DESCRIPTION "Pooled access to Redis over gRPC" LANGUAGES C CXX)
 
 option(CISTERN_BUILD_PROGRAMS "Build the service and its tools, not only the two libraries"
        ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(CISTERN_JOIN_TESTS "In a unity build, compile each test program as one unit" OFF)
 option(CISTERN_INSTALL "Add the install and packaging rules" ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_JEMALLOC "Link the service with jemalloc" ON)
 option(CISTERN_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)

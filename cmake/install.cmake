@@ -26,7 +26,8 @@ install(DIRECTORY pool ${PROJECT_BINARY_DIR}/proto/cistern/v1
         FILES_MATCHING PATTERN *.h)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cistern)
-write_basic_package_version_file(cistern-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Released headers keep working, so a project that asks for an earlier version can take this one.
+write_basic_package_version_file(cistern-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT cistern-targets NAMESPACE cistern:: DESTINATION ${package_dir} COMPONENT development)
 install(FILES cmake/cistern-config.cmake ${PROJECT_BINARY_DIR}/cistern-config-version.cmake
         DESTINATION ${package_dir} COMPONENT development)

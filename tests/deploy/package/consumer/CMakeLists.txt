@@ -8,6 +8,7 @@ if(CISTERN_GIT_URL)
   FetchContent_Declare(Cistern GIT_REPOSITORY ${CISTERN_GIT_URL} GIT_TAG ${CISTERN_GIT_TAG})
   FetchContent_MakeAvailable(Cistern)
 else()
+  # The first release's version, which every later one must satisfy.
   find_package(Cistern 0.1 REQUIRED)
 endif()
 
