@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "tests/support/replication.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/wait.h"
 
 namespace cistern::test {
@@ -122,7 +123,7 @@ void Trial::ExpectPromptRecovery(RedisServer& heir, const std::string& key,
       [&] { return cistern_.Set(key, value).ok() && heir.Command("GET", key) == value; }));
   const auto delay = std::chrono::ceil<std::chrono::milliseconds>(TimeNow() - promotion).count();
   std::cout << "serving again " << delay << " ms after the promotion\n";
-  EXPECT_LE(delay, 1000);
+  EXPECT_LE(delay, kSanitized ? kPatience.count() : 1000);
 }
 
 void Trial::StopCallers() {

@@ -50,6 +50,7 @@ class Trial {
   void AllowLossDuring(RedisServer& primary, RedisServer& replica,
                        const std::function<void()>& failover);
   // Waits for `promoted`, and expects a write to `key` to reach `heir` within a second of it.
+  // Under a sanitizer, where that would time the sanitizer, it has `kPatience`.
   void ExpectPromptRecovery(RedisServer& heir, const std::string& key,
                             const std::function<bool()>& promoted) const;
 

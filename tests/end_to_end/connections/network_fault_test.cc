@@ -146,11 +146,19 @@ TEST_P(NetworkFaultTest, AStreamKeepsItsOrderAmongOthers) {
 TEST_P(NetworkFaultTest, AWriteWhoseCallerLeftBeforeItWasSentNeverRuns) {
   relay_.Hold(Relay::kReplies);
   const CisternProcess cistern = Start();
-  ASSERT_EQ(
-      cistern.Call(&CacheRpc::Set, "key: 'a'", {.deadline = std::chrono::milliseconds(200)}).code,
-      grpc::DEADLINE_EXCEEDED);
-  ASSERT_TRUE(
-      WaitUntil([&] { return !(cistern.Metrics().Sum("cistern_pipeline_pending_commands") > 0); }));
+  const CallOptions hurried{.deadline = std::chrono::milliseconds(200)};
+  const Labels sets = {{"grpc_method", "Set"}};
+  // On a busy machine the deadline can pass before the call reaches Cistern.
+  ASSERT_TRUE(WaitUntil([&] {
+    EXPECT_EQ(cistern.Call(&CacheRpc::Set, "key: 'a'", hurried).code, grpc::DEADLINE_EXCEEDED);
+    return cistern.Metrics().Sum("grpc_server_started_total", sets) > 0;
+  }));
+  ASSERT_TRUE(WaitUntil([&] {
+    const Scrape metrics = cistern.Metrics();
+    return metrics.Sum("grpc_server_handled_total", sets) ==
+               metrics.Sum("grpc_server_started_total", sets) &&
+           metrics.Sum("cistern_pipeline_pending_commands") == 0;
+  }));
   relay_.Release(Relay::kReplies);
   EXPECT_THAT(cistern.Get("a"), Misses());
 }

@@ -9,6 +9,7 @@
 
 #include "tests/support/http.h"
 #include "tests/support/idle_socket.h"
+#include "tests/support/sanitizers.h"
 #include "tests/support/service/fixtures.h"
 #include "tests/support/threads.h"
 
@@ -18,13 +19,7 @@ namespace {
 constexpr std::size_t kMiB = std::size_t{1} << 20;
 
 // AddressSanitizer's own bookkeeping, and the freed memory that it holds back, count as resident.
-#if defined(__SANITIZE_ADDRESS__)
-constexpr std::size_t kMemoryCap = 1536 * kMiB;
-#elif defined(__clang__)
-constexpr std::size_t kMemoryCap = (__has_feature(address_sanitizer) ? 1536 : 512) * kMiB;
-#else
-constexpr std::size_t kMemoryCap = 512 * kMiB;
-#endif
+constexpr std::size_t kMemoryCap = (kSanitized ? 1536 : 512) * kMiB;
 
 // Calls by outcome: "ok", a reason, or gRPC's message if it gave no reason.
 using Tally = std::map<std::string, int>;
