@@ -82,7 +82,10 @@ std::string FormatBytes(int64_t bytes) {
   if (bytes < 1024) return fmt::format("{}B", bytes);
   auto value = static_cast<double>(bytes) / 1024;
   size_t prefix = 0;
-  for (; value >= 1023.5; value /= 1024) ++prefix;
+  while (value >= 1023.5) {
+    value /= 1024;
+    ++prefix;
+  }
   return fmt::format("{:.{}g}{}iB", value, value < 999.5 ? 3 : 4, "KMGTPE"[prefix]);
 }
 
