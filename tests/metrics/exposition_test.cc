@@ -29,7 +29,9 @@ class ExpositionTest : public testing::Test {
   }
   ~ExpositionTest() override { runtime_.Close(); }
 
-  std::string Text() const { return Expose({caches_, rpcs_, reloads_, "1.2.3"}); }
+  std::string Text() const {
+    return Expose({caches_, rpcs_, reloads_, PortCertificates(), "1.2.3"});
+  }
 
   redis::Runtime runtime_{1, {}};
   cache::Registry caches_{runtime_};
