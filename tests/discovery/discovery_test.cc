@@ -12,6 +12,7 @@
 #include "redis/call/errors.h"
 #include "redis/runtime.h"
 #include "tests/support/free_port.h"
+#include "tests/support/redis_cluster.h"
 #include "tests/support/redis_server.h"
 #include "tests/support/replication.h"
 
@@ -60,10 +61,9 @@ class DiscoveryTest : public testing::Test {
 
   // A cluster of one node.
   static std::unique_ptr<RedisServer> SoleNode(int epoch, RedisOptions options = {}) {
-    options.config = absl::StrCat("cluster-enabled yes\ncluster-port ", FreePort());
-    auto node = std::make_unique<RedisServer>(options);
+    auto node = std::make_unique<RedisServer>(AsClusterNode(std::move(options)));
     MustRun(*node, {"CLUSTER", "SET-CONFIG-EPOCH", std::to_string(epoch)});
-    MustRun(*node, {"CLUSTER", "ADDSLOTSRANGE", "0", "16383"});
+    AddSlots(*node, 0, 16384);
     return node;
   }
 

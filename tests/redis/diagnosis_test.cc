@@ -162,6 +162,7 @@ TEST(DiagnosisTest, MaxClients) {
 }
 
 TEST(DiagnosisTest, Loading) {
+  SKIP_ON_REDIS_6("setting to answer while it loads a small data set");
   RedisServer redis({.arguments = {"--key-load-delay", "1000",
                                    "--loading-process-events-interval-bytes", "1024"}});
   redis.Command("DEBUG", "POPULATE", 100'000);

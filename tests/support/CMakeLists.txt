@@ -6,4 +6,5 @@ cistern_configure_target(cistern_test_support)
 target_link_libraries(cistern_test_support PUBLIC Threads::Threads
                       PRIVATE absl::strings cistern_asio cistern_tls PkgConfig::hiredis)
 
+add_subdirectory(module)
 add_subdirectory(service)

@@ -9,6 +9,9 @@ namespace cistern::test {
 // nor an outgoing connection takes it, so a server can start late or restart on it.
 std::uint16_t FreePort();
 
+// As FreePort(), and the same holds for the port that is `distance` higher.
+std::uint16_t FreePortPair(std::uint16_t distance);
+
 }  // namespace cistern::test
 
 #endif  // CISTERN_TESTS_SUPPORT_FREE_PORT_H_

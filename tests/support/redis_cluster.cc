@@ -12,6 +12,7 @@ namespace cistern::test {
 namespace {
 
 constexpr int kClusterSlots = 16384;
+constexpr std::uint16_t kBusPortOffset = 10'000;  // Redis 6.2 has no cluster-port.
 // Long enough that a busy machine causes no failover.
 constexpr std::chrono::seconds kCalmNodeTimeout{60};
 
@@ -46,14 +47,25 @@ void Migrate(const std::vector<std::string>& keys, RedisServer& from, const Redi
 
 }  // namespace
 
+RedisOptions AsClusterNode(RedisOptions options) {
+  options.config += "\ncluster-enabled yes\n";
+  if (options.port == 0) options.port = FreePortPair(kBusPortOffset);
+  return options;
+}
+
+void AddSlots(RedisServer& node, int first, int end) {
+  std::vector<std::string> command = {"CLUSTER", "ADDSLOTS"};
+  for (int slot = first; slot < end; ++slot) command.push_back(std::to_string(slot));
+  MustRun(node, command);
+}
+
 RedisCluster::RedisCluster(ClusterOptions options) : options_(std::move(options)) {
   const int shards = options_.shards;
   for (int i = 0; i < shards * (options_.replicas ? 2 : 1); ++i) {
     RedisServer& started = StartNode();
     MustRun(started, {"CLUSTER", "SET-CONFIG-EPOCH", std::to_string(i + 1)});
     if (i >= shards) continue;
-    MustRun(started, {"CLUSTER", "ADDSLOTSRANGE", std::to_string(i * kClusterSlots / shards),
-                      std::to_string((i + 1) * kClusterSlots / shards - 1)});
+    AddSlots(started, i * kClusterSlots / shards, (i + 1) * kClusterSlots / shards);
   }
   Introduce();
   for (std::size_t i = shards; i < nodes_.size(); ++i) {
@@ -63,11 +75,10 @@ RedisCluster::RedisCluster(ClusterOptions options) : options_(std::move(options)
 }
 
 RedisServer& RedisCluster::StartNode() {
-  RedisOptions options = AsReplicating(options_.node);
+  RedisOptions options = AsClusterNode(AsReplicating(options_.node));
   // The operator decides which node copies which, and a replica may take over however stale.
-  options.config += "cluster-enabled yes\ncluster-allow-replica-migration no\n";
+  options.config += "cluster-allow-replica-migration no\n";
   options.config += "cluster-replica-validity-factor 0\n";
-  options.config += "cluster-port " + std::to_string(FreePort()) + "\n";
   if (options.tls != nullptr) options.config += "tls-cluster yes\n";
   return *nodes_.emplace_back(std::make_unique<RedisServer>(std::move(options)));
 }
@@ -76,10 +87,9 @@ RedisServer& RedisCluster::StartNode() {
 void RedisCluster::Introduce() const {
   const std::vector<RedisServer*> running = Running();
   for (RedisServer* guest : running) {
-    const std::string bus = MustRun(*guest, {"CONFIG", "GET", "cluster-port"}).items.at(1).text;
     for (RedisServer* host : running) {
       if (host == guest) continue;
-      MustRun(*host, {"CLUSTER", "MEET", LoopbackOf(*guest), std::to_string(guest->port()), bus});
+      MustRun(*host, {"CLUSTER", "MEET", LoopbackOf(*guest), std::to_string(guest->port())});
     }
   }
   for (RedisServer* guest : running) {

@@ -16,6 +16,13 @@ struct ClusterOptions {
   RedisOptions node;      // For every node.
 };
 
+// `options`, for a cluster node with a free bus port. A `port` that they name must be that
+// of an earlier such node.
+RedisOptions AsClusterNode(RedisOptions options);
+
+// Gives `node` the slots from `first` up to, but without, `end`.
+void AddSlots(RedisServer& node, int first, int end);
+
 // A real Redis Cluster, with the slots shared evenly. For one thread at a time, though its nodes
 // are thread-safe. Like every call that changes it, the constructor returns once all nodes agree.
 class RedisCluster {

@@ -1,5 +1,7 @@
 #include "tests/support/redis_server.h"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstddef>
 #include <cstdlib>
@@ -11,6 +13,27 @@
 #include "tests/support/wait.h"
 
 namespace cistern::test {
+namespace {
+
+std::string ServerProgram() {
+  const char* program = std::getenv("CISTERN_TEST_REDIS_SERVER");
+  return program != nullptr ? program : "redis-server";
+}
+
+}  // namespace
+
+const std::string& ServerVersion() {
+  static const std::string version = RunProcess({ServerProgram(), "--version"}).out;
+  return version;
+}
+
+bool ServerLacks(std::string_view line) {
+  constexpr std::array kLaterCommands = {"BLMPOP",   "EVALSHA_RO", "EVAL_RO",   "FCALL_RO",
+                                         "FUNCTION", "QUIT",       "SSUBSCRIBE"};
+  return IsRedis6() && std::ranges::any_of(kLaterCommands, [&](const char* name) {
+           return line.find(name) != std::string_view::npos;
+         });
+}
 
 RedisServer::RedisServer(RedisOptions options) : options_(std::move(options)) {
   if (options_.port == 0 && options_.listen != Listen::kUnixSocket) options_.port = FreePort();
@@ -101,9 +124,7 @@ void RedisServer::Freeze() {
 void RedisServer::Thaw() { process_->Signal(SIGCONT); }
 
 std::vector<std::string> RedisServer::CommandLine() const {
-  const char* program = std::getenv("CISTERN_TEST_REDIS_SERVER");
-  std::vector<std::string> line = {program != nullptr ? program : "redis-server",
-                                   directory_.Path("redis.conf")};
+  std::vector<std::string> line = {ServerProgram(), directory_.Path("redis.conf")};
   const auto set = [&line](const std::string& name, const std::string& value) {
     line.insert(line.end(), {"--" + name, value});
   };
@@ -111,7 +132,7 @@ std::vector<std::string> RedisServer::CommandLine() const {
   set("port", options_.tls != nullptr ? "0" : std::to_string(port()));
   set("unixsocket", socket_path());
   set("save", "");
-  set("enable-debug-command", "yes");
+  if (!IsRedis6()) set("enable-debug-command", "yes");
   set("repl-diskless-sync-delay", "0");
   if (!options_.password.empty()) set("requirepass", options_.password);
   if (options_.tls != nullptr) {

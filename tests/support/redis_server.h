@@ -34,6 +34,17 @@ struct RedisOptions {
 // The fields of one line of CLIENT LIST, such as "id", "name", "db" and "cmd".
 using ClientRow = std::map<std::string, std::string>;
 
+// The output of --version from the program that RedisServer runs: "Redis server v=7.0.15 ...".
+const std::string& ServerVersion();
+inline bool IsRedis6() { return ServerVersion().starts_with("Redis server v=6."); }
+
+// Whether `line` names a command that Redis 6.2 does not list, and that is the server.
+bool ServerLacks(std::string_view line);
+
+// For a test of something that the oldest supported Redis lacks.
+#define SKIP_ON_REDIS_6(feature) \
+  if (::cistern::test::IsRedis6()) GTEST_SKIP() << "Redis 6.2 has no " feature
+
 // A real redis-server that saves nothing unasked and ends with this object. The variable
 // CISTERN_TEST_REDIS_SERVER names another program to run, such as valkey-server.
 //

@@ -65,7 +65,7 @@ SentinelGroup::SentinelGroup(const SentinelOptions& options) {
     }
     sentinels_.push_back(std::make_unique<RedisServer>(std::move(sentinel)));
     // After a stall of two seconds a sentinel would do nothing for thirty.
-    MustRun(*sentinels_.back(), {"SENTINEL", "DEBUG", "TILT-TRIGGER", "600000"});
+    if (!IsRedis6()) MustRun(*sentinels_.back(), {"SENTINEL", "DEBUG", "TILT-TRIGGER", "600000"});
   }
   Settle();
 }
@@ -94,6 +94,7 @@ RedisServer& SentinelGroup::FailOver() const {
 }
 
 void SentinelGroup::Hurry() const {
+  if (IsRedis6()) return;  // It has no SENTINEL DEBUG.
   for (const auto& server : sentinels_) {
     MustRun(*server, {"SENTINEL", "DEBUG", "INFO-PERIOD", "1000"});
   }

@@ -69,6 +69,7 @@ TEST_F(BorrowTest, RefusesWhatWouldChangeTheConnection) {
   for (const std::string args : {"['SELECT', '1']", "'RESET'", "['HELLO', '3']", "['AUTH', 'x']",
                                  "['CLIENT', 'REPLY', 'OFF']", "['CLIENT', 'SETNAME', 'x']",
                                  "['SUBSCRIBE', 'c']", "'MONITOR'", "'QUIT'"}) {
+    if (ServerLacks(args)) continue;
     EXPECT_THAT(cistern_.Open(&CacheRpc::Borrow).Ask("args: " + args), FailsWith("INVALID_REQUEST"))
         << args;
   }

@@ -172,7 +172,8 @@ TEST_F(SteeringTest, SetsTheLogLevel) {
 }
 
 TEST_F(SteeringTest, ReportsOnTheServers) {
-  redis_.Command("CONFIG", "SET", "maxmemory", 50'000'000, "maxmemory-policy", "allkeys-lru");
+  redis_.Command("CONFIG", "SET", "maxmemory", 50'000'000);
+  redis_.Command("CONFIG", "SET", "maxmemory-policy", "allkeys-lru");
   const v1::CacheInfo cache = cistern_.Call(&AdminRpc::GetServerInfo)->caches(0);
   EXPECT_EQ(cache.topology(), "standalone");
   ASSERT_THAT(cache.nodes(), SizeIs(1));

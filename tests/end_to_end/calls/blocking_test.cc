@@ -73,6 +73,7 @@ TEST(BlockTimeTest, ComesOnTopOfTheCommandTimeout) {
       {"BLMOVE", "a", "b", "LEFT", "LEFT", "1.5"},
       {"XREAD", "BLOCK", "1500", "STREAMS", "s", "$"}};
   RunTogether(static_cast<int>(commands.size()), [&](int i) {
+    if (ServerLacks(commands[i][0])) return;
     EXPECT_THAT(cistern.Execute(commands[i]), Replies("reply {nil: true}")) << commands[i][0];
   });
 }

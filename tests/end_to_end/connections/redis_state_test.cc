@@ -30,6 +30,7 @@ TEST(RedisStateTest, DownAtTheStart) {
 }
 
 TEST(RedisStateTest, Loading) {
+  SKIP_ON_REDIS_6("setting to answer while it loads a small data set");
   // It takes a millisecond a key, and answers commands meanwhile.
   RedisServer redis({.arguments = {"--key-load-delay", "1000",
                                    "--loading-process-events-interval-bytes", "1024"}});
@@ -92,7 +93,7 @@ TEST(RedisStateTest, AReplicaServesReadsAndExplainsWrites) {
 }
 
 TEST(RedisStateTest, BusyWithAScript) {
-  RedisServer redis({.arguments = {"--busy-reply-threshold", "1"}});
+  RedisServer redis({.arguments = {"--lua-time-limit", "1"}});
   const CisternProcess cistern(OneCache(redis.url(), "command_timeout: 1s"));
   ASSERT_THAT(cistern.Get("a"), Misses());
   RedisClient other = redis.Connect();

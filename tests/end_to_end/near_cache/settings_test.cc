@@ -84,6 +84,7 @@ TEST(NearCacheSettingsTest, AHeartbeatFindsASilentListener) {
 }
 
 TEST(NearCacheSettingsTest, ReadsGoToARedisThatForbidsTracking) {
+  SKIP_ON_REDIS_6("ACL rule that denies one subcommand");
   RedisServer redis;
   redis.Command("ACL", "SETUSER", "default", "-client|tracking");
   const CisternProcess cistern(OneCache(redis.url(), "near_cache: {}"));
@@ -105,8 +106,9 @@ TEST(NearCacheSettingsTest, ReadsGoToARedisThatForbidsTracking) {
 
 TEST(NearCacheSettingsTest, WorksWithTheDocumentedAcl) {
   RedisServer redis;
-  redis.Command("ACL", "SETUSER", "app", "on", ">secret", "~*", "&__redis__:invalidate", "+get",
-                "+pttl", "+ping", "+subscribe", "+client|id", "+client|tracking");
+  redis.Command("ACL", "SETUSER", "app", "on", ">secret", "~*", "resetchannels",
+                "&__redis__:invalidate", "+get", "+pttl", "+ping", "+subscribe", "+client|id",
+                "+client|tracking");
   const CisternProcess cistern(OneCache("redis://app:secret@" + redis.address(), "near_cache: {}"));
   ASSERT_TRUE(WaitForNearHit(cistern, "k", Misses()));
   redis.Command("SET", "k", "v");

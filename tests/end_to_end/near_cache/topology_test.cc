@@ -68,6 +68,7 @@ TEST_F(NearCacheClusterTest, HearsFromEveryPrimary) {
 }
 
 TEST_F(NearCacheClusterTest, ALostListenerDropsOnlyItsOwnNodesKeys) {
+  SKIP_ON_REDIS_6("ACL rule that denies one subcommand");
   const std::string other = cluster_.KeyOn(second_);
   ASSERT_TRUE(WaitForNearHit(cistern_, key_, Misses()));
   ASSERT_TRUE(WaitForNearHit(cistern_, other, Misses()));
@@ -160,7 +161,8 @@ TEST_F(NearCacheClusterTest, AClaimOutlastsAMigrationThatRefusesItsFill) {
   const int slot = cluster_.SlotOf(key_);
   cluster_.BeginMigration(slot, first_, second_);
   auto filled = InBackground([&] { return cistern_.Call(&CacheRpc::Fill, fill); });
-  EXPECT_TRUE(WaitUntil([&] { return !first_.Info("errorstat_TRYAGAIN").empty(); }));
+  EXPECT_TRUE(WaitUntil(
+      [&] { return !(IsRedis6() ? second_ : first_).Info("errorstat_TRYAGAIN").empty(); }));
   cluster_.FinishMigration(slot, first_, second_);
   EXPECT_THAT(filled.get(), Replies("stored: true"));
 }

@@ -84,6 +84,7 @@ TEST_F(ClusterCallsTest, AsksForARoutingKeyIfTheFirstCommandHasNoKey) {
 }
 
 TEST_F(ClusterCallsTest, DoesNotSayThatNothingRanIfSomePrimariesRanIt) {
+  SKIP_ON_REDIS_6("functions");
   const std::vector<std::string> load = {
       "FUNCTION", "LOAD", "#!lua name=l\nredis.register_function('f', function() return 1 end)"};
   EXPECT_THAT(cistern_.Execute({"FUNCTION", "LOAD", "nonsense"}), FailsWith("REDIS_ERROR"));

@@ -44,7 +44,7 @@ TEST_F(ClusterChangesTest, AsksTheImportingNodeWithoutChangingTheSlotMap) {
                       "results {set {stored: true}} results {get {found: true value: '2'}}"));
 
   auto both = InBackground([&] { return cistern_.Execute({"MGET", stays, moved}); });
-  ASSERT_TRUE(WaitUntil([&] { return ErrorCount(from, "TRYAGAIN") > 1; }));
+  ASSERT_TRUE(WaitUntil([&] { return ErrorCount(IsRedis6() ? to : from, "TRYAGAIN") > 1; }));
   cluster_.FinishMigration(cluster_.SlotOf(a_), from, to);
   EXPECT_THAT(both.get(), Replies("reply {array {items {bulk: 'here'} items {bulk: '2'}}}"));
 }
@@ -75,7 +75,7 @@ TEST_F(ClusterChangesTest, TakesUpANodeThatJoinsAndForgetsOneThatLeaves) {
 }
 
 TEST_F(ClusterChangesTest, StartsFromAnySeedThatKnowsTheCluster) {
-  RedisServer lonely({.config = absl::StrCat("cluster-enabled yes\ncluster-port ", FreePort())});
+  RedisServer lonely(AsClusterNode({}));
   cluster_.node(0).Freeze();
   const CisternProcess other(OneCache(
       cluster_.url(),
@@ -140,11 +140,13 @@ void ExpectToFollowRedirects(const RedisOptions& node, const std::string& host,
 TEST(ClusterAddressTest, Ipv6) { ExpectToFollowRedirects({.listen = Listen::kIpv6}, "[::1]"); }
 
 TEST(ClusterAddressTest, UnknownEndpoints) {
+  SKIP_ON_REDIS_6("cluster-preferred-endpoint-type");
   ExpectToFollowRedirects({.config = "cluster-preferred-endpoint-type unknown-endpoint"},
                           "127.0.0.1");
 }
 
 TEST(ClusterAddressTest, HostNamesWithTlsAndAPassword) {
+  SKIP_ON_REDIS_6("cluster-announce-hostname");
   const TestCertificates certificates;
   const TempDir secrets;
   ExpectToFollowRedirects(

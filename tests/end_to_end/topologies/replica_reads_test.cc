@@ -46,12 +46,14 @@ void ExpectReadsToPreferTheReplica(const Client& cistern, RedisServer& primary,
 }
 
 TEST(ReplicaReadsTest, InACluster) {
+  SKIP_ON_REDIS_6("setting to answer while it loads a small data set");
   const RedisCluster cluster({.shards = 1, .replicas = true});
   ExpectReadsToPreferTheReplica(CisternProcess(CacheOn(cluster, PreferReplica())), cluster.node(0),
                                 cluster.node(1));
 }
 
 TEST(ReplicaReadsTest, UnderSentinel) {
+  SKIP_ON_REDIS_6("setting to answer while it loads a small data set");
   const SentinelGroup group;
   ExpectReadsToPreferTheReplica(CisternProcess(CacheOn(group, PreferReplica())), group.node(0),
                                 group.node(1));

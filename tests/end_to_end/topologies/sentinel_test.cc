@@ -24,7 +24,8 @@ TEST_F(SentinelTest, LeavesTheOldPrimaryWhileItStillTakesWrites) {
   auto subscribed = cistern.Open(&CacheRpc::Subscribe, "channels: 'news'");
   ASSERT_THAT(subscribed.Read(), Replies("subscribed: true"));
   // Otherwise the sentinels would, in the end, close the connections themselves.
-  MustRun(old_primary, {"ACL", "SETUSER", "default", "-slaveof", "-replicaof", "-client|kill"});
+  MustRun(old_primary,
+          {"ACL", "SETUSER", "default", "-slaveof", "-replicaof", "-client", "+client|list"});
 
   RedisServer& new_primary = group_.FailOver();
   EXPECT_THAT(borrowed.Read(), FailsWith("LEASE_REVOKED"));
