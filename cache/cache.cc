@@ -54,9 +54,12 @@ Cache::Cache(redis::Runtime& runtime, const Settings& settings,
              std::shared_ptr<ByteBudget> all_caches)
     : name_(settings.name),
       budget_(std::make_shared<ByteBudget>(all_caches->limit(), all_caches)),
-      client_(runtime, settings.name, settings.deployment, settings.tuning),
+      client_(runtime, settings.name, settings.deployment, settings.tuning,
+              /*identifies_servers=*/settings.near_cache.has_value()),
       near_(settings.near_cache ? NearCache::Start(*client_.router(), *settings.near_cache)
                                 : nullptr),
+      audience_(std::make_shared<const Audience>(near_ ? Audience{.same_database = {near_}}
+                                                       : Audience())),
       settings_(std::make_shared<const Settings>(settings)) {}
 
 bool Cache::CanBecome(const Settings& settings) const {
@@ -75,7 +78,7 @@ void Cache::Reconfigure(const Settings& settings, const Limits& limits,
 
 void Cache::Retire() {
   client_.SetInService(false);
-  // Writes now go through its successor, where this near cache would not see them.
+  // It leaves every audience, so it would miss the writes that go through this Cistern.
   if (near_) near_->Stop();
   std::unique_lock lock(mutex_);
   const std::shared_ptr<Hub> hub = hub_.lock();
@@ -97,10 +100,11 @@ GrantPtr Cache::GrantTo(const std::string& client, Access access) {
 }
 
 void Cache::Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done) {
-  NearWrites writes;
-  writes.Add(near_, *batch);
+  NearWrites writes(audience_);
+  writes.Add(*batch);
   if (writes.empty()) return client_.Run(std::move(batch), std::move(done));
-  client_.Run(std::move(batch), [writes = std::move(writes), done = std::move(done)]() mutable {
+  client_.Run(std::move(batch), [self = shared_from_this(), writes = std::move(writes),
+                                 done = std::move(done)]() mutable {
     writes.Release();
     done();
   });

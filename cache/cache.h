@@ -21,6 +21,7 @@
 
 namespace cistern::cache {
 
+struct Audience;
 class Cache;
 class Hub;
 class NearCache;
@@ -74,7 +75,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   GrantPtr GrantTo(const std::string& client, Access access);
 
-  // As redis::Dispatch(), and keeps the keys that `batch` writes out of the near cache meanwhile.
+  // As redis::Dispatch(), and keeps the keys that `batch` writes out of near caches meanwhile.
   // Only NearReads and a Borrow stream, which do that themselves, reach Redis another way.
   void Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done);
 
@@ -88,6 +89,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   LookupCounters& lookups() { return lookups_; }
   // Null if the cache has none.
   const std::shared_ptr<NearCache>& near() const { return near_; }
+  // Who must hear of its writes. The registry keeps it current.
+  Published<Audience>& audience() { return audience_; }
   ClaimQueues& claims() { return claims_; }
   HotKeys& hot_keys() { return hot_keys_; }
   std::vector<OperationCount> OperationCounts() const;
@@ -97,6 +100,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   const std::shared_ptr<ByteBudget> budget_;
   redis::Client client_;
   const std::shared_ptr<NearCache> near_;
+  Published<Audience> audience_;
   ClaimQueues claims_;
   HotKeys hot_keys_;
   LookupCounters lookups_;

@@ -3,7 +3,31 @@
 #include <algorithm>
 #include <utility>
 
+#include "cache/near/near_writes.h"
+
 namespace cistern::cache {
+namespace {
+
+// As far as the settings show. A reload may spell one server's address in a new way, so a cache
+// counts as sharing the database of any other with its name.
+bool ShareDatabase(const Settings& first, const Settings& second) {
+  const redis::Deployment& one = first.deployment;
+  const redis::Deployment& other = second.deployment;
+  const auto overlap = [](const auto& these, const auto& those) {
+    return std::ranges::find_first_of(these, those) != these.end();
+  };
+  if (first.name == second.name) return true;
+  if (one.database != other.database) return false;
+  if (one.cluster && other.cluster) return overlap(one.cluster->seeds, other.cluster->seeds);
+  if (one.sentinel && other.sentinel) {
+    return one.sentinel->master == other.sentinel->master &&
+           overlap(one.sentinel->sentinels, other.sentinel->sentinels);
+  }
+  return !one.cluster && !other.cluster && !one.sentinel && !other.sentinel &&
+         one.address == other.address;
+}
+
+}  // namespace
 
 Registry::Registry(redis::Runtime& runtime)
     : runtime_(runtime), budget_(std::make_shared<ByteBudget>(Limits().max_pending_bytes)) {}
@@ -20,6 +44,7 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
     std::shared_ptr<Cache> cache = Find(settings.name);
     if (!cache || !cache->CanBecome(settings)) {
       const auto old = std::exchange(cache, std::make_shared<Cache>(runtime_, settings, budget_));
+      writers_.push_back(cache);
       if (old) suspensions_.CarryOver(*old->client().profile(), *cache->client().profile());
     }
     cache->Reconfigure(settings, limits, share);
@@ -34,7 +59,23 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
     cache->Retire();
     suspensions_.Retire(*cache->client().profile());
   }
+  PublishAudiences(All());
   for (const auto& cache : All()) cache->client().SetInService(true);
+}
+
+void Registry::PublishAudiences(const std::vector<std::shared_ptr<Cache>>& serving) {
+  std::erase_if(writers_, [](const auto& writer) { return writer.expired(); });
+  for (const std::weak_ptr<Cache>& weak : writers_) {
+    const std::shared_ptr<Cache> writer = weak.lock();
+    if (!writer) continue;
+    const auto audience = std::make_shared<Audience>();
+    for (const auto& cache : serving) {
+      if (cache->near() == nullptr) continue;
+      const bool same = ShareDatabase(*writer->settings(), *cache->settings());
+      (same ? audience->same_database : audience->others).push_back(cache->near());
+    }
+    writer->audience().Set(audience);
+  }
 }
 
 std::vector<std::shared_ptr<Cache>> Registry::All() const {

@@ -40,9 +40,12 @@ class Registry {
   Suspensions& suspensions() { return suspensions_; }
 
  private:
+  void PublishAudiences(const std::vector<std::shared_ptr<Cache>>& serving);
+
   redis::Runtime& runtime_;
   const std::shared_ptr<ByteBudget> budget_;
   Suspensions suspensions_{runtime_.pool()};
+  std::vector<std::weak_ptr<Cache>> writers_;  // Retired ones too. Belongs to Apply().
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<Cache>> caches_;  // Guarded by mutex_.
 };

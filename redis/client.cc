@@ -8,7 +8,7 @@ namespace cistern::redis {
 namespace {
 
 std::shared_ptr<Profile> MakeProfile(Runtime& runtime, std::string cache, Deployment deployment,
-                                     const Tuning& tuning) {
+                                     const Tuning& tuning, bool identifies_servers) {
   static std::atomic<std::uint64_t> serial = 0;
   const bool cluster = deployment.cluster.has_value();
   auto profile = std::make_shared<Profile>();
@@ -28,6 +28,7 @@ std::shared_ptr<Profile> MakeProfile(Runtime& runtime, std::string cache, Deploy
                      .credentials = sentinel->credentials, .tls = sentinel->tls, .sentinel = true});
   }
   profile->deployment = std::move(deployment);
+  profile->identifies_servers = identifies_servers;
   profile->tuning.Set(std::make_shared<const Tuning>(tuning));
   runtime.pool().SetGroupOptions(profile->pool_group, tuning.pool);
   return profile;
@@ -35,8 +36,10 @@ std::shared_ptr<Profile> MakeProfile(Runtime& runtime, std::string cache, Deploy
 
 }  // namespace
 
-Client::Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning)
-    : profile_(MakeProfile(runtime, std::move(cache), std::move(deployment), tuning)),
+Client::Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning,
+               bool identifies_servers)
+    : profile_(MakeProfile(runtime, std::move(cache), std::move(deployment), tuning,
+                           identifies_servers)),
       router_(Router::Start(runtime, profile_)),
       table_loader_(std::make_shared<TableLoader>(router_)),
       monitor_(Monitor::Start(router_, profile_)) {}

@@ -19,7 +19,10 @@ namespace cistern::redis {
 // One cache's access to its Redis deployment. Thread-safe.
 class Client {
  public:
-  Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning);
+  // With `identifies_servers`, each reply says which server gave it, at the cost of one more round
+  // trip for each new connection.
+  Client(Runtime& runtime, std::string cache, Deployment deployment, const Tuning& tuning,
+         bool identifies_servers = false);
   ~Client();
 
   // As Dispatch().
@@ -27,11 +30,7 @@ class Client {
     Dispatch(router_, std::move(batch), std::move(done));
   }
 
-  // Gives the server's command table, asking for it the first time. With `suspect`, as after an
-  // unknown command, asks again unless it has just done so.
-  void WithCommandTable(bool suspect, TableLoader::Callback done) {
-    table_loader_->Get(suspect, std::move(done));
-  }
+  TableLoader& command_table() const { return *table_loader_; }
 
   // Applies to open connections too. One caller at a time.
   void Retune(const Tuning& tuning);

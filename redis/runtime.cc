@@ -1,16 +1,16 @@
 #include "redis/runtime.h"
 
+#include <map>
 #include <utility>
 
 #include "redis/call/errors.h"
 #include "redis/call/join.h"
 #include "redis/io/alarm.h"
 #include "redis/pooling/connection_factory.h"
+#include "redis/pooling/unblock.h"
 
 namespace cistern::redis {
 namespace {
-
-absl::Status ShuttingDown() { return MakeError(Reason::kShuttingDown, "Cistern is shutting down"); }
 
 class LoopClock final : public pool::Clock {
  public:
@@ -30,6 +30,8 @@ class LoopClock final : public pool::Clock {
 };
 
 }  // namespace
+
+absl::Status ShuttingDown() { return MakeError(Reason::kShuttingDown, "Cistern is shutting down"); }
 
 Runtime::Runtime(int loop_count, const pool::Options& options, std::unique_ptr<Resolver> resolver)
     : resolver_(std::move(resolver)) {
@@ -74,9 +76,14 @@ void Runtime::CloseExclusiveLanes() {
   for (const auto& info : pool_->Stats()) {
     if (info.key.lane == Lane::kExclusive) pool_->RemoveKey(info.key);
   }
+  std::map<std::shared_ptr<Endpoint>, std::vector<std::shared_ptr<Connection>>> still_open;
   for (const auto& info : connections) {
-    if (info.key.lane == Lane::kExclusive && info.object) info.object->Close(ShuttingDown());
+    if (info.key.lane == Lane::kExclusive && info.object && !info.object->closed()) {
+      still_open[info.key.endpoint].push_back(info.object);
+    }
   }
+  for (auto& [endpoint, lent] : still_open)
+    UnblockAndClose(*endpoint, std::move(lent), ShuttingDown());
 }
 
 void Runtime::Track(const std::shared_ptr<Connection>& connection) {

@@ -15,6 +15,9 @@
 
 namespace cistern::redis {
 
+// The failure of work that a Runtime has ended.
+absl::Status ShuttingDown();
+
 // The I/O threads and the one pool, shared by all caches. Thread-safe. It must outlive every
 // Client.
 class Runtime {
@@ -28,6 +31,7 @@ class Runtime {
   void Close();
   // As Close(), for the exclusive lanes alone: it ends blocked commands, and lets the rest finish.
   void CloseExclusiveLanes();
+  bool closing() const { return closing_; }  // Since CloseExclusiveLanes().
   bool closed() const { return closed_; }
 
   // Runs `done` once every loop has run what was posted to it before, such as a Close().

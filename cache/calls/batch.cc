@@ -129,7 +129,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
     const auto is_raw = [](const Step& step) { return step.operation->has_execute(); };
     if (grant_->access == Access::kNone || std::ranges::none_of(steps_, is_raw)) return Send();
     WithCommandTable(
-        grant_,
+        *grant_,
         [this](const redis::CommandTable& table) {
           return std::ranges::all_of(steps_, [&](const Step& step) {
             return Knows(table, step.operation->execute().args());
@@ -318,13 +318,16 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
 
   absl::Status Decode(Step& step, redis::Reply* transaction, v1::Result& result) {
     absl::InlinedVector<redis::Reply*, 2> replies;
-    for (std::uint32_t i = step.first_reply; i < step.end_reply; ++i) {
+    // From the back, since the last command is the one that writes.
+    for (std::uint32_t i = step.end_reply; i-- > step.first_reply;) {
       if (transaction == nullptr && !batch_.commands[i].status.ok()) {
         return batch_.commands[i].status;
       }
-      replies.push_back(transaction != nullptr ? &transaction->items[i]
-                                               : &batch_.commands[i].reply);
-      if (replies.back()->is_error()) return InnerError(*grant_, *replies.back());
+      redis::Reply& reply =
+          transaction != nullptr ? transaction->items[i] : batch_.commands[i].reply;
+      if (reply.is_error()) return InnerError(*grant_, reply);
+      replies.insert(replies.begin(), &reply);
+      if (i > step.first_reply && IsSettledBy(*step.operation, reply)) break;
     }
     if (step.operation->has_get()) {
       return step.value.Take(*replies.front()) ? absl::OkStatus() : UnexpectedReply(*grant_);

@@ -24,7 +24,7 @@ struct Loan::Step {
   v1::BorrowResponse& response;
   Done done;
   redis::Allowance allowance = 0;
-  bool leaves_state = false;
+  redis::CommandInfo::Scope scope = redis::CommandInfo::Scope::kAny;
   std::string known_error;  // What Redis would answer, if the table shows that it would refuse.
   TimePoint start = Now();
 };
@@ -41,7 +41,7 @@ void Loan::Run(std::shared_ptr<CallContext> call, const v1::BorrowRequest& reque
                     : Open(std::move(step));
   }
   WithCommandTable(
-      grant_, [&request](const auto& table) { return Knows(table, request.args()); },
+      *grant_, [&request](const auto& table) { return Knows(table, request.args()); },
       [self = shared_from_this(), step](TableOrError table) {
         const absl::Status status = table.ok() ? self->Encode(*step, **table) : table.status();
         if (!status.ok()) return step->done(status);
@@ -54,9 +54,10 @@ absl::Status Loan::Encode(Step& step, const redis::CommandTable& table) const {
   step.batch.allowance = &step.allowance;
   const auto info = EncodeRaw(*grant_, table, step.request.args(), Venue::kBorrow, step.batch);
   if (info.ok()) {
-    step.leaves_state = info->scope == redis::CommandInfo::Scope::kSession;
-    // EXEC changes nothing by itself, but its loss leaves the transaction's outcome unknown.
-    if (info->name == "EXEC") step.batch.commands.front().nature = redis::Nature::kWrite;
+    step.scope = info->scope;
+    // EXEC changes nothing by itself, but its loss leaves the outcome of queued writes unknown.
+    if (info->name == "EXEC" && !writes_.empty())
+      step.batch.commands.front().nature = redis::Nature::kWrite;
     return absl::OkStatus();
   }
   if (ReasonOf(info.status()) != Reason::kRedisError) return info.status();
@@ -74,34 +75,47 @@ void Loan::Open(std::shared_ptr<Step> step) {
   has_routing_key_ = !routing_key.empty();
   slot_ = redis::SlotOf(routing_key.empty() && !keys.empty() ? keys.front() : routing_key);
 
+  anywhere_ = routing_key.empty() && keys.empty();
   grant_->cache->client().router()->Await([self = shared_from_this(), step](const auto& topology) {
     if (topology->shards.empty()) return step->done(topology->error);
-    const redis::Topology::Shard* shard = topology->ShardOf(self->slot_);
-    if (shard == nullptr) {
-      return step->done(
-          MakeError(Reason::kRedisNotReady, fmt::format("cache {}: no node serves slot {}",
-                                                        self->grant_->cache->name(), self->slot_)));
-    }
-    const std::string where = Describe(shard->primary->endpoint());
-    redis::Session::Open(shard->primary, step->batch.call, [self, step, where](auto session) {
-      if (!session.ok()) {
-        self->grant_->cache->client().router()->Refresh();
-        return step->done(Annotate(session.status(), where));
-      }
-      self->session_ = *std::move(session);
-      self->session_->OnLost([where, tell = std::move(self->on_lost_)](const auto& cause) mutable {
-        tell(Annotate(cause, where));
-      });
-      self->Send(step);
-    });
+    self->OpenOn(topology, self->anywhere_ ? topology->shards.size() - 1 : 0, step);
   });
+}
+
+void Loan::OpenOn(const redis::Router::TopologyPtr& topology, std::size_t other_choices,
+                  const std::shared_ptr<Step>& step) {
+  const redis::Topology::Shard* shard =
+      anywhere_ ? &topology->AnyShard() : topology->ShardOf(slot_);
+  if (shard == nullptr) {
+    return step->done(
+        MakeError(Reason::kRedisNotReady,
+                  fmt::format("cache {}: no node serves slot {}", grant_->cache->name(), slot_)));
+  }
+  redis::Session::Open(
+      shard->primary, step->batch.call,
+      [self = shared_from_this(), topology, shard, other_choices, step](auto session) {
+        const std::string where = Describe(shard->primary->endpoint());
+        if (!session.ok()) {
+          self->grant_->cache->client().router()->Refresh();
+          if (other_choices == 0 || ReasonOf(session.status()) != Reason::kRedisUnreachable) {
+            return step->done(Annotate(session.status(), where));
+          }
+          shard->primary->health().Report(session.status());
+          return self->OpenOn(topology, other_choices - 1, step);
+        }
+        self->session_ = *std::move(session);
+        self->session_->OnLost([where, tell = std::move(self->on_lost_)](
+                                   const auto& cause) mutable { tell(Annotate(cause, where)); });
+        self->Send(step);
+      });
 }
 
 void Loan::Send(std::shared_ptr<Step> step) {
   step->response.set_connection_id(session_->id());
   if (step->batch.commands.empty()) return step->done(absl::OkStatus());
-  if (step->leaves_state) session_->connection().dirty = true;
-  writes_.Add(grant_->cache->near(), step->batch);
+  if (step->scope == redis::CommandInfo::Scope::kSession) session_->connection().dirty = true;
+  if (step->scope == redis::CommandInfo::Scope::kPrivate) session_->connection().spent = true;
+  writes_.Add(step->batch);
   session_->Run(
       redis::Exchange::Whole({step, &step->batch}, [self = shared_from_this(), step]() mutable {
         self->SettleWrites(*step);

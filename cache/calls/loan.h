@@ -17,7 +17,10 @@ class Loan : public std::enable_shared_from_this<Loan> {
  public:
   // `on_lost` runs at most once, on a loop, if the connection is revoked or breaks. If a Run() is
   // under way, prefer its failure, which says whether the command may have run.
-  Loan(GrantPtr grant, Done on_lost) : grant_(std::move(grant)), on_lost_(std::move(on_lost)) {}
+  Loan(GrantPtr grant, Done on_lost)
+      : grant_(std::move(grant)),
+        on_lost_(std::move(on_lost)),
+        writes_(grant_->cache->audience()) {}
 
   // Answers one message; the first borrows. Both messages must live until Done runs. Any failure
   // ends the stream. Cancelling `call` while a command runs closes the connection.
@@ -29,6 +32,9 @@ class Loan : public std::enable_shared_from_this<Loan> {
 
   absl::Status Encode(Step& step, const redis::CommandTable& table) const;
   void Open(std::shared_ptr<Step> step);
+  // If the node cannot be reached, tries up to `other_choices` others.
+  void OpenOn(const redis::Router::TopologyPtr& topology, std::size_t other_choices,
+              const std::shared_ptr<Step>& step);
   void Send(std::shared_ptr<Step> step);
   void SettleWrites(const Step& step);
   absl::Status Conclude(Step& step);
@@ -38,6 +44,7 @@ class Loan : public std::enable_shared_from_this<Loan> {
   std::shared_ptr<redis::Session> session_;
   redis::Slot slot_ = 0;  // Of the routing key, or else of the first command's key.
   bool has_routing_key_ = false;
+  bool anywhere_ = false;  // There is no such key, so any primary will do.
   bool in_transaction_ = false;
   NearWrites writes_;  // Of the command in flight, and of those queued for EXEC.
 };

@@ -32,10 +32,8 @@ void Scanner::Start(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
   grant_->cache->client().router()->Await([self = shared_from_this(), call = std::move(call), &page,
                                            done = std::move(done)](const auto& topology) mutable {
     if (topology->shards.empty()) return done(topology->error);
-    for (const auto& shard : topology->shards) self->shards_.push_back({shard.primary});
-    for (std::size_t slot = 0; slot < topology->shard_of_slot.size(); ++slot) {
-      const std::size_t owner = topology->shard_of_slot[slot];
-      if (owner < self->shards_.size()) self->shards_[owner].slot = static_cast<redis::Slot>(slot);
+    for (const auto& shard : topology->shards) {
+      self->shards_.push_back({shard.primary, shard.first_slot});
     }
     self->started_ = true;
     self->Fetch(std::move(call), page, std::move(done));

@@ -32,7 +32,8 @@ std::shared_ptr<InvalidationFeed> InvalidationFeed::Start(std::shared_ptr<redis:
 InvalidationFeed::InvalidationFeed(const std::shared_ptr<redis::Node>& node,
                                    std::shared_ptr<Store> store, std::vector<std::string> prefixes,
                                    std::function<void()> on_change)
-    : log_prefix_(redis::Describe(node->endpoint())),
+    : node_(node),
+      log_prefix_(redis::Describe(node->endpoint())),
       store_(std::move(store)),
       prefixes_(std::move(prefixes)),
       on_change_(std::move(on_change)),
@@ -46,7 +47,13 @@ absl::Status InvalidationFeed::status() const {
   return status_;
 }
 
-void InvalidationFeed::OnConnected(std::int64_t /*client_id*/) {
+redis::ServerId InvalidationFeed::server() const {
+  const std::lock_guard lock(mutex_);
+  return server_;
+}
+
+void InvalidationFeed::OnConnected(const redis::Connection::Facts& facts) {
+  facts_ = facts;
   stage_ = Stage::kRole;
   listener_->Send({"ROLE"});
   listener_->Send({"CLIENT", "ID"});  // Asked again, to have Redis's words if it refuses.
@@ -62,6 +69,7 @@ void InvalidationFeed::OnMessage(absl::StatusOr<redis::Reply> message) {
 
 void InvalidationFeed::OnLost(const absl::Status& cause) {
   stage_ = Stage::kNone;
+  tracker_.reset();
   SetStatus(cause);
 }
 
@@ -74,6 +82,7 @@ absl::Status InvalidationFeed::Advance(const redis::Reply& reply) {
       return MakeError(Reason::kRedisNotReady, "the node is a replica");
     case Stage::kClientId: {
       if (!reply.is_integer()) return RefusalOf("CLIENT ID", reply);
+      facts_.client_id = reply.integer;
       redis::Words command = {"CLIENT", "TRACKING", "ON", "BCAST", "REDIRECT"};
       command.push_back(std::to_string(reply.integer));
       for (const std::string& prefix : prefixes_) command.insert(command.end(), {"PREFIX", prefix});
@@ -89,6 +98,7 @@ absl::Status InvalidationFeed::Advance(const redis::Reply& reply) {
     case Stage::kSubscribe:
       if (!reply.is_array()) return RefusalOf("SUBSCRIBE", reply);
       stage_ = Stage::kInvalidation;
+      WatchForOtherServers();
       SetStatus(absl::OkStatus());
       break;
     case Stage::kInvalidation:
@@ -98,6 +108,17 @@ absl::Status InvalidationFeed::Advance(const redis::Reply& reply) {
       break;
   }
   return absl::OkStatus();
+}
+
+void InvalidationFeed::WatchForOtherServers() {
+  tracker_ = std::make_shared<const redis::Tracker>(facts_, [node = node_,
+                                                             weak = std::weak_ptr(listener_)] {
+    node->RenewConnections();
+    if (const auto listener = weak.lock()) {
+      listener->Drop(MakeError(Reason::kRedisNotReady, "the address now leads to another server"));
+    }
+  });
+  node_->endpoint().tracker.Set(tracker_);
 }
 
 void InvalidationFeed::Invalidate(const redis::Reply& message) {
@@ -117,6 +138,7 @@ void InvalidationFeed::SetStatus(absl::Status status) {
   }
   {
     const std::lock_guard lock(mutex_);
+    server_ = status.ok() ? tracker_->server : 0;
     status_ = std::move(status);
   }
   on_change_();

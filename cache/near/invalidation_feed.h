@@ -34,19 +34,23 @@ class InvalidationFeed final : public redis::Listener::Delegate {
 
   // OK while no write can go unreported.
   absl::Status status() const;
+  // The server whose writes it reports; 0 unless status() is OK.
+  redis::ServerId server() const;
 
  private:
   // The reply that is due next.
   enum class Stage { kRole, kClientId, kTracking, kSubscribe, kInvalidation, kNone };
 
-  void OnConnected(std::int64_t client_id) override;
+  void OnConnected(const redis::Connection::Facts& facts) override;
   void OnMessage(absl::StatusOr<redis::Reply> message) override;
   void OnLost(const absl::Status& cause) override;
 
   absl::Status Advance(const redis::Reply& reply);
+  void WatchForOtherServers();
   void Invalidate(const redis::Reply& message);
   void SetStatus(absl::Status status);
 
+  const std::shared_ptr<redis::Node> node_;
   const std::string log_prefix_;
   const std::shared_ptr<Store> store_;
   const std::vector<std::string> prefixes_;
@@ -56,9 +60,12 @@ class InvalidationFeed final : public redis::Listener::Delegate {
   // These belong to the listener's calls.
   Stage stage_ = Stage::kNone;
   bool warned_ = false;
+  redis::Connection::Facts facts_;
+  std::shared_ptr<const redis::Tracker> tracker_;
 
   mutable std::mutex mutex_;
-  absl::Status status_;  // Guarded by `mutex_`.
+  absl::Status status_;         // Guarded by `mutex_`.
+  redis::ServerId server_ = 0;  // Guarded by `mutex_`.
 };
 
 }  // namespace cistern::cache

@@ -60,8 +60,18 @@ bool NearCache::Wants(std::string_view key) const {
          });
 }
 
-bool NearCache::Covers(std::string_view key) const {
-  return coverage_[coverage_.size() == 1 ? 0 : redis::SlotOf(key)] != nullptr;
+redis::Slot NearCache::SlotOf(std::string_view key) const {
+  return coverage_.size() == 1 ? 0 : redis::SlotOf(key);
+}
+
+bool NearCache::MayKeep(std::string_view key, redis::ServerId server) const {
+  const redis::ServerId source = SourceOf(key);
+  if (source == 0 || source == server) return source != 0;
+  std::unique_lock lock(mutex_);
+  const redis::Router::TopologyPtr topology = topology_;
+  lock.unlock();
+  if (const auto* shard = topology->ShardOf(SlotOf(key))) shard->primary->RenewConnections();
+  return false;
 }
 
 std::vector<NearCache::Tracking> NearCache::TrackingStates() const {
@@ -110,23 +120,22 @@ void NearCache::OnFeedChanged() {
 }
 
 void NearCache::UpdateCoverage() {
-  std::map<const redis::Topology::Shard*, const InvalidationFeed*> live;
+  std::map<const redis::Topology::Shard*, redis::ServerId> sources;
   for (const redis::Topology::Shard& shard : topology_->shards) {
-    const InvalidationFeed& feed = *feeds_.at(shard.primary);
-    if (feed.status().ok()) live[&shard] = &feed;
+    sources[&shard] = feeds_.at(shard.primary)->server();
   }
-  std::vector<std::pair<std::size_t, const InvalidationFeed*>> changes;
+  std::vector<std::pair<std::size_t, redis::ServerId>> changes;
   for (std::size_t slot = 0; slot < coverage_.size(); ++slot) {
-    const InvalidationFeed* feed = live[topology_->ShardOf(static_cast<redis::Slot>(slot))];
-    if (coverage_[slot] != feed) changes.emplace_back(slot, feed);
+    const redis::ServerId source = sources[topology_->ShardOf(static_cast<redis::Slot>(slot))];
+    if (coverage_[slot] != source) changes.emplace_back(slot, source);
   }
   if (changes.empty()) return;
 
   // A slot that gains a feed is emptied too: a read may have been reserved just as it lost the
   // last.
-  for (const auto& [slot, feed] : changes) coverage_[slot] = nullptr;
+  for (const auto& [slot, source] : changes) coverage_[slot] = 0;
   store_->EraseIf([this](std::string_view key) { return !Covers(key); }, Removal::kUntracked);
-  for (const auto& [slot, feed] : changes) coverage_[slot] = feed;
+  for (const auto& [slot, source] : changes) coverage_[slot] = source;
 }
 
 void NearCache::Sweep() {

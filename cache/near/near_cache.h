@@ -37,8 +37,11 @@ class NearCache : public std::enable_shared_from_this<NearCache> {
 
   // Whether `key` is under `prefixes`.
   bool Wants(std::string_view key) const;
-  // Whether a write of `key` would be reported. Ask before reserving it, and again before filling.
-  bool Covers(std::string_view key) const;
+  // Whether a write of `key` would be reported. Ask before reserving it.
+  bool Covers(std::string_view key) const { return SourceOf(key) != 0; }
+  // Whether what `server` said of `key` may be kept: it is the server that reports the key's
+  // writes. If another is, has the node's connections replaced. Ask before filling.
+  bool MayKeep(std::string_view key, redis::ServerId server) const;
 
   // Of each primary. Never empty.
   std::vector<Tracking> TrackingStates() const;
@@ -51,6 +54,9 @@ class NearCache : public std::enable_shared_from_this<NearCache> {
  private:
   using Feeds = std::map<std::shared_ptr<redis::Node>, std::shared_ptr<InvalidationFeed>>;
 
+  redis::Slot SlotOf(std::string_view key) const;
+  redis::ServerId SourceOf(std::string_view key) const { return coverage_[SlotOf(key)]; }
+
   // Returns false once stopped.
   bool Follow(const redis::Router::TopologyPtr& topology);
   void OnFeedChanged();
@@ -62,9 +68,9 @@ class NearCache : public std::enable_shared_from_this<NearCache> {
   const std::vector<std::string> prefixes_;  // None starts with another.
   redis::Loop& loop_;
   const std::shared_ptr<Store> store_;
-  // For each slot the feed that covers it, or null; outside a cluster there is one slot. Compared,
-  // never followed. Written under `mutex_`.
-  std::vector<std::atomic<const InvalidationFeed*>> coverage_;
+  // For each slot the server that reports its writes, or 0; outside a cluster there is one slot.
+  // Written under `mutex_`.
+  std::vector<std::atomic<redis::ServerId>> coverage_;
 
   mutable std::mutex mutex_;  // Guards the rest. Taken before a feed's or the store's locks.
   redis::Router::TopologyPtr topology_;

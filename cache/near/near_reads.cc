@@ -25,7 +25,7 @@ bool SpansNodes(const redis::Router& router, const redis::CommandBatch& batch) {
   };
   const redis::Topology::Shard* first = shard_of(batch.commands.front());
   return std::ranges::any_of(batch.commands, [&](const redis::Command& command) {
-    return command.every_primary || shard_of(command) != first;
+    return command.spread.fans_out() || shard_of(command) != first;
   });
 }
 
@@ -36,11 +36,12 @@ NearReads::NearReads(const Grant& grant, std::shared_ptr<redis::CommandBatch> ba
     : grant_(grant),
       near_(grant.cache->near()),
       batch_(std::move(batch)),
-      may_follow_(may_follow) {}
+      may_follow_(may_follow),
+      writes_(grant.cache->audience()) {}
 
 void NearReads::Get(std::span<KeyRead* const> reads) {
   if (near_ != nullptr && commands_seen_ < batch_->commands.size()) {
-    writes_.Add(near_, *batch_, std::exchange(commands_seen_, batch_->commands.size()));
+    writes_.Add(*batch_, std::exchange(commands_seen_, batch_->commands.size()));
   }
   while (!reads.empty()) {
     const auto some = reads.first(std::min(reads.size(), Store::kKeysAtOnce));
@@ -111,7 +112,7 @@ bool NearReads::Reserve(Miss& miss) {
 void NearReads::Send(redis::Task done) {
   if (batch_->commands.empty() && followed_.empty()) return done();
   done_ = std::move(done);
-  writes_.Add(near_, *batch_, commands_seen_);
+  writes_.Add(*batch_, commands_seen_);
   // A batch is answered whole, and no other caller should wait for a node that it does not need.
   const auto leads = [](const Miss& miss) { return miss.placeholder != nullptr; };
   if (std::ranges::any_of(own_, leads) && SpansNodes(*grant_.cache->client().router(), *batch_)) {
@@ -152,8 +153,8 @@ void NearReads::Fill(Miss& miss, const redis::CommandBatch& batch) const {
     reading.ttl = std::chrono::milliseconds(std::min(pttl.reply.integer, kLongestTtl));
   }
   // A redirect leads to a node that may have no feed.
-  const bool may_keep =
-      (knows_ttl || !reading.found) && !get.redirected && near_->Covers(miss.read->key);
+  const bool may_keep = (!reading.found || (knows_ttl && pttl.server == get.server)) &&
+                        !get.redirected && near_->MayKeep(miss.read->key, get.server);
   may_keep ? placeholder->Fill(reading, Now()) : placeholder->Share(reading);
 }
 

@@ -3,16 +3,19 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "cache/operations/checks.h"
 #include "redis/call/errors.h"
+#include "redis/routing/scan_cursor.h"
 
 namespace cistern::cache {
 namespace {
 
 using redis::CommandInfo;
+using Reach = redis::Spread::Reach;
 using ArgViews = absl::InlinedVector<std::string_view, 8>;
 
 absl::Status CheckVenue(const Grant& grant, const CommandInfo& info, Venue venue) {
@@ -24,14 +27,15 @@ absl::Status CheckVenue(const Grant& grant, const CommandInfo& info, Venue venue
   }
   if (info.scope == CommandInfo::Scope::kSubscribe) return refuse("needs the Subscribe RPC");
   if (venue == Venue::kBorrow) return absl::OkStatus();
-  if (info.scope == CommandInfo::Scope::kSession) {
+  if (info.scope != CommandInfo::Scope::kAny) {
     return refuse("needs a connection of its own: use the Borrow RPC");
   }
   if (info.block && venue != Venue::kUnary) {
     return refuse("may block, which a batch may not: use Execute or Borrow");
   }
-  if (info.every_primary && venue == Venue::kAtomicBatch && grant.settings->deployment.cluster) {
-    return refuse("goes to every primary, so it cannot be part of an atomic batch");
+  if (info.spread.reach > Reach::kFirstPrimary && venue == Venue::kAtomicBatch &&
+      grant.settings->deployment.cluster) {
+    return refuse("chooses its own nodes of a cluster, so it cannot be part of an atomic batch");
   }
   return absl::OkStatus();
 }
@@ -58,40 +62,50 @@ absl::Status CheckPermission(const Grant& grant, const CommandInfo& info) {
 }  // namespace
 
 bool Knows(const redis::CommandTable& table, const RawArgs& args) {
-  return args.empty() || table.Describe(ArgViews(args.begin(), args.end())).ok();
+  if (args.empty()) return true;
+  const absl::Status status = table.Describe(ArgViews(args.begin(), args.end())).status();
+  return status.ok() || ReasonOf(status) != Reason::kRedisError;
 }
 
-void WithCommandTable(const GrantPtr& grant,
-                      absl::AnyInvocable<bool(const redis::CommandTable&)> knows_all,
+void WithCommandTable(const Grant& grant,
+                      absl::FunctionRef<bool(const redis::CommandTable&)> knows_all,
                       absl::AnyInvocable<void(TableOrError)> done) {
-  grant->cache->client().WithCommandTable(
-      /*suspect=*/false, [grant, knows_all = std::move(knows_all),
-                          done = std::move(done)](TableOrError table) mutable {
-        if (!table.ok() || knows_all(**table)) return done(std::move(table));
-        grant->cache->client().WithCommandTable(/*suspect=*/true, std::move(done));
-      });
+  redis::TableLoader& loader = grant.cache->client().command_table();
+  if (auto table = loader.Known(); knows_all(*table)) return done(std::move(table));
+  loader.Refresh(std::move(done));
 }
 
 absl::StatusOr<CommandInfo> EncodeRaw(const Grant& grant, const redis::CommandTable& table,
                                       const RawArgs& args, Venue venue,
                                       redis::CommandBatch& batch) {
-  const ArgViews views(args.begin(), args.end());
+  ArgViews views(args.begin(), args.end());
   absl::StatusOr<CommandInfo> info = table.Describe(views);
   if (!info.ok()) return Annotate(info.status(), "cache " + grant.cache->name());
   absl::Status allowed = CheckVenue(grant, *info, venue);
   if (allowed.ok()) allowed = CheckPermission(grant, *info);
   if (!allowed.ok()) return allowed;
 
+  // A Borrow stream is about its one node.
+  const bool spreads = grant.settings->deployment.cluster && venue != Venue::kBorrow;
+  std::optional<redis::ScanPosition> position;
+  if (spreads && info->spread.reach == Reach::kEachPrimaryInTurn) {
+    if (views.size() > 1) position = redis::ScanPosition::Parse(views[1]);
+    if (!position) return Invalid(grant, "args: SCAN's cursor must be 0, or one that SCAN gave");
+    info->spread.slot = position->slot;
+    views[1] = position->node_cursor;
+  }
   batch.Add(info->nature, info->keys, views);
-  if (!batch.in_transaction()) batch.commands.back().every_primary = info->every_primary;
-  batch.commands.back().writes_all_keys |=
-      info->name == "FLUSHALL" || info->name == "FLUSHDB" || info->name == "SWAPDB";
+  redis::Command& command = batch.commands.back();
+  if (spreads && info->spread.reach != Reach::kAnyPrimary) command.spread = info->spread;
+  command.writes_all_keys |= info->writes_all_keys;
+  command.other_database |= info->other_database;
   if (venue == Venue::kUnary || venue == Venue::kBorrow) {
     batch.block = info->block;
+    batch.remedy = info->remedy;
     batch.name = info->name;
   }
-  // A keyless read, such as SCAN or INFO, is about one server, and must not wander among replicas.
-  batch.primary_only |= info->keys.empty();
+  // A cursor, or a keyless read such as INFO, must not wander among replicas.
+  batch.primary_only |= info->about_one_server || info->keys.empty();
   return info;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "cache/cache.h"
 #include "cistern/v1/cache.pb.h"
@@ -21,8 +22,8 @@ using TableOrError = absl::StatusOr<std::shared_ptr<const redis::CommandTable>>;
 enum class Venue { kUnary, kBatch, kAtomicBatch, kBorrow };
 
 // Gives the cache's command table, fetched afresh if `knows_all` finds it wanting.
-void WithCommandTable(const GrantPtr& grant,
-                      absl::AnyInvocable<bool(const redis::CommandTable&)> knows_all,
+void WithCommandTable(const Grant& grant,
+                      absl::FunctionRef<bool(const redis::CommandTable&)> knows_all,
                       absl::AnyInvocable<void(TableOrError)> done);
 bool Knows(const redis::CommandTable& table, const RawArgs& args);
 

@@ -60,13 +60,16 @@ class Encoder {
     return Write(redis::Args(args));
   }
   // In a transaction, so that the two have one outcome, and are refused or tried again together.
-  absl::Status WriteBoth(std::initializer_list<std::string_view> first,
-                         std::initializer_list<std::string_view> second) {
+  // The key is first made with the value `initial` and the TTL `ttl_`, unless it exists. Not a
+  // script, whose numbers are doubles; nor PEXPIRE NX, which would hit an old key too.
+  absl::Status CreateAndWrite(std::string_view initial,
+                              std::initializer_list<std::string_view> write,
+                              std::size_t (redis::CommandBatch::*commit)()) {
     const bool own_transaction = !batch_.in_transaction();
     if (own_transaction) batch_.BeginTransaction();
-    batch_.Add(Nature::kWrite, key_, first);
-    batch_.Add(Nature::kWrite, key_, second);
-    if (own_transaction) batch_.CommitTransaction();
+    batch_.Add(Nature::kWrite, key_, {"SET", key_, initial, "NX", "PX", ttl_});
+    batch_.Add(Nature::kWrite, key_, write);
+    if (own_transaction) (batch_.*commit)();
     return absl::OkStatus();
   }
 
@@ -82,16 +85,22 @@ class Encoder {
     if (set.if_absent() + set.if_present() + set.has_if_equal() > 1) {
       return Invalid(grant_, "set at most one of if_absent, if_present and if_equal");
     }
-    if (!set.has_ttl() && !set.keep_ttl() && !set.persist()) {
+    // With keep_ttl, default_ttl is for a key that the write creates.
+    const bool never_creates = set.if_present() || set.has_if_equal();
+    if (!set.has_ttl() && !set.persist() && !(set.keep_ttl() && never_creates)) {
       if (const auto fallback = DefaultMilliseconds(*grant_.settings)) {
         ttl_ = std::to_string(*fallback);
       }
+    }
+    if (set.keep_ttl() && !set.if_absent() && !ttl_.empty()) {
+      return CreateAndWrite("", {"SET", key_, set.value(), "KEEPTTL"},
+                            &redis::CommandBatch::CommitTransactionIfAllowed);
     }
     absl::InlinedVector<std::string_view, 8> args = {"SET", key_};
     if (set.has_if_equal()) args = {"EVAL", kSetIfEqual, "1", key_, set.if_equal()};
     args.emplace_back(set.value());
     if (!ttl_.empty()) args.insert(args.end(), {"PX", ttl_});
-    if (set.keep_ttl()) args.emplace_back("KEEPTTL");
+    if (set.keep_ttl() && ttl_.empty()) args.emplace_back("KEEPTTL");
     if (set.if_absent()) args.emplace_back("NX");
     if (set.if_present()) args.emplace_back("XX");
     return Write(args);
@@ -111,15 +120,16 @@ class Encoder {
       return Invalid(grant_, "set exactly one of ttl and persist");
     }
     if (expire.has_ttl()) return Write({"PEXPIRE", key_, ttl_});
-    // PERSIST answers 0 both for no key and for a key with no TTL.
-    return WriteBoth({"PERSIST", key_}, {"PTTL", key_});
+    // PERSIST answers 0 both for no key and for a key with no TTL. No transaction, since a full
+    // Redis 7.0 queues nothing; PTTL goes first, so that PERSIST can be tried again.
+    batch_.Add(Nature::kRead, key_, {"PTTL", key_});
+    return Write({"PERSIST", key_});
   }
 
   absl::Status Encode(const v1::IncrementRequest& increment) {
     const std::string delta = std::to_string(increment.has_delta() ? increment.delta() : 1);
     if (ttl_.empty()) return Write({"INCRBY", key_, delta});
-    // Not a script, whose numbers are doubles; nor PEXPIRE NX, which would hit an old key too.
-    return WriteBoth({"SET", key_, "0", "NX", "PX", ttl_}, {"INCRBY", key_, delta});
+    return CreateAndWrite("0", {"INCRBY", key_, delta}, &redis::CommandBatch::CommitTransaction);
   }
 
   const Grant& grant_;
@@ -161,7 +171,7 @@ bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last
       result.mutable_exists()->set_exists(last.integer > 0);
       break;
     case v1::Operation::kExpire:
-      result.mutable_expire()->set_found(first.integer == 1 || last.integer == -1);
+      result.mutable_expire()->set_found(last.integer == 1 || first.integer == -1);
       break;
     case v1::Operation::kGetTtl:
       DecodeTtl(last.integer, *result.mutable_get_ttl());
@@ -208,11 +218,15 @@ absl::Status EncodeTyped(const Grant& grant, const v1::Operation& operation,
   return Invalid(grant, "the operation has no kind: set one of get, set, delete and the rest");
 }
 
+bool IsSettledBy(const v1::Operation& operation, const Reply& last) {
+  return operation.has_expire() && last.integer == 1;
+}
+
 absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,
                          std::span<Reply* const> replies, v1::Result& result) {
   const Reply* first = replies.front();
   Reply* last = replies.back();
-  if ((operation.has_increment() || operation.has_expire()) && !last->items.empty()) {
+  if ((operation.has_increment() || operation.has_set()) && !last->items.empty()) {
     // It had a transaction of its own.
     first = &last->items.front();
     last = &last->items.back();

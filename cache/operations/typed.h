@@ -18,6 +18,9 @@ namespace cistern::cache {
 absl::Status EncodeTyped(const Grant& grant, const v1::Operation& operation,
                          std::string_view get_key, redis::CommandBatch& batch);
 
+// Whether the reply to the operation's last command makes that to its first needless.
+bool IsSettledBy(const v1::Operation& operation, const redis::Reply& last);
+
 // Fills `result` from the replies to those commands, none of which is an error, and takes their
 // text. Not for a Get, whose reply goes to TakeValue().
 absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,

@@ -68,7 +68,7 @@ void Hub::Borrow(const redis::Topology& topology, redis::ConnectionCallback done
   node->BorrowListener(std::move(done));
 }
 
-void Hub::OnConnected(std::int64_t /*client_id*/) {
+void Hub::OnConnected(const redis::Connection::Facts& /*facts*/) {
   const std::lock_guard lock(mutex_);
   switchboard_.OnConnected();
 }

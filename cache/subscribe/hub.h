@@ -33,7 +33,7 @@ class Hub final : public redis::Listener::Delegate, public std::enable_shared_fr
 
  private:
   void Borrow(const redis::Topology& topology, redis::ConnectionCallback done);
-  void OnConnected(std::int64_t client_id) override;
+  void OnConnected(const redis::Connection::Facts& facts) override;
   void OnMessage(absl::StatusOr<redis::Reply> message) override;
   void OnLost(const absl::Status& cause) override;
 

@@ -17,6 +17,7 @@ struct CommandInfo {
   enum class Scope {
     kAny,
     kSession,    // One of its own: MULTI, WATCH, WAIT and their kin.
+    kPrivate,    // One of its own that is closed afterwards, since nothing undoes what it leaves.
     kSubscribe,  // One that only listens.
     kNever,      // It would change the database, user, name or protocol, or end the connection.
   };
@@ -28,7 +29,12 @@ struct CommandInfo {
   std::optional<Duration> block;       // How long it may wait for data; kOff for ever.
   bool dangerous = false;              // Refused unless `allow_commands` lists it.
   bool other_database = false;         // Reads or changes a database other than the cache's.
-  bool every_primary = false;          // In a cluster, all primaries must run it.
+  bool writes_all_keys = false;        // May change keys that it does not name, as FLUSHDB does.
+  bool about_one_server = false;       // Its reply, such as a cursor, holds for one server only.
+  bool remedy = false;                 // It ends, or looks into, what keeps Redis from answering.
+  Spread spread;
+  // If not empty, why Cistern must not send these arguments, though the command itself is fine.
+  std::string_view flaw;
 };
 
 }  // namespace cistern::redis

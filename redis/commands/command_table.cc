@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "redis/call/errors.h"
+#include "redis/commands/tips.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::redis {
@@ -68,7 +69,15 @@ CommandRule RuleOf(const Reply& description) {
   if (Lists(flags, "readonly") && !Lists(flags, "write")) rule.info.nature = Nature::kRead;
   rule.info.dangerous =
       Lists(flags, "admin") || Lists(categories, "@admin") || Lists(categories, "@dangerous");
+  if (Lists(flags, "script_runner") || Lists(categories, "@scripting")) {
+    rule.info.nature = Nature::kScript;
+  }
   if (Lists(flags, "blocking") || Lists(categories, "@blocking")) rule.info.block = kOff;
+  rule.info.writes_all_keys =
+      Lists(flags, "write") && !Lists(flags, "movablekeys") && rule.key_specs.empty();
+  const Reply& tips = PartOf(description, kTipsPart);
+  rule.info.about_one_server = Lists(tips, "nondeterministic_output");
+  rule.info.spread = SpreadOfTips(tips);
   return rule;
 }
 
@@ -86,6 +95,26 @@ absl::StatusOr<std::shared_ptr<const CommandTable>> CommandTable::FromReply(cons
     return MakeError(Reason::kRedisError, "the reply to COMMAND describes no command");
   }
   return table;
+}
+
+const std::shared_ptr<const CommandTable>& CommandTable::OfRemedies() {
+  static const auto& remedies = *new std::shared_ptr<const CommandTable>([] {
+    auto table = std::make_shared<CommandTable>();
+    for (const std::string_view name : kRemedies) {
+      const std::string container(name.substr(0, name.find(' ')));
+      Entry entry;
+      entry.rule.info.name = container;
+      entry.has_subcommands = entry.lists_subcommands = container != name;
+      Correct(container, entry.rule);
+      if (entry.has_subcommands) entry.arity = -2;
+      table->entries_.emplace(container, entry);
+      entry.rule.info.name = name;
+      Correct(name, entry.rule);
+      table->entries_.emplace(name, std::move(entry));
+    }
+    return table;
+  }());
+  return remedies;
 }
 
 absl::StatusOr<CommandInfo> CommandTable::Describe(Args args) const {
@@ -112,6 +141,16 @@ absl::StatusOr<CommandInfo> CommandTable::Describe(Args args) const {
   CommandInfo info = rule.info;
   for (const KeySpec& spec : rule.key_specs) spec.Collect(args, info.keys);
   if (rule.refine != nullptr) rule.refine(args, info);
+  if (!info.flaw.empty()) {
+    return MakeError(Reason::kInvalidRequest, fmt::format("args: {} {}", info.name, info.flaw));
+  }
+  if (!info.keys.empty()) {
+    info.spread = {};
+  } else if (info.dangerous && info.nature != Nature::kRead &&
+             info.spread.reach == Spread::Reach::kAnyPrimary) {
+    // A SHUTDOWN that is sent again must not go on to the next node.
+    info.spread.reach = Spread::Reach::kFirstPrimary;
+  }
   return info;
 }
 

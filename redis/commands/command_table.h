@@ -20,8 +20,11 @@ class CommandTable {
   // From the reply to COMMAND. REDIS_ERROR if it has no usable entry.
   static absl::StatusOr<std::shared_ptr<const CommandTable>> FromReply(const Reply& reply);
 
+  // Has only the remedies, such as SCRIPT KILL, which a busy Redis runs while it refuses COMMAND.
+  static const std::shared_ptr<const CommandTable>& OfRemedies();
+
   // REQUIRES: !args.empty(). REDIS_ERROR, with the word ERR, for a command that Redis does not have
-  // or the wrong number of arguments.
+  // or the wrong number of arguments. INVALID_REQUEST for arguments that Redis mishandles.
   absl::StatusOr<CommandInfo> Describe(Args args) const;
 
  private:

@@ -1,106 +1,131 @@
 #include "redis/commands/corrections.h"
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 
-#include "absl/strings/numbers.h"
-#include "redis/commands/options.h"
+#include "redis/commands/refinements.h"
 
 namespace cistern::redis {
 namespace {
 
+using Merge = Spread::Merge;
+using Reach = Spread::Reach;
 using Scope = CommandInfo::Scope;
-
-// For ever, unless Redis is sure to stop waiting: it may read what this cannot, and 7.0 rounds a
-// timeout below a millisecond down to zero, which has no end.
-Duration BlockTime(std::string_view text, Duration unit) {
-  double count = 0;
-  if (!absl::SimpleAtod({text.data(), text.size()}, &count)) return kOff;
-  const auto time = count * unit;
-  const bool finite =
-      std::isfinite(count) && time >= std::chrono::milliseconds(1) && time < std::chrono::years(1);
-  return finite ? std::chrono::duration_cast<Duration>(time) : kOff;
-}
-
-void BlocksForLastSeconds(Args args, CommandInfo& info) {
-  info.block = BlockTime(args.back(), std::chrono::seconds(1));
-}
-
-void BlocksForFirstSeconds(Args args, CommandInfo& info) {
-  if (args.size() > 1) info.block = BlockTime(args[1], std::chrono::seconds(1));
-}
-
-void BlocksForLastMilliseconds(Args args, CommandInfo& info) {
-  info.block = BlockTime(args.back(), std::chrono::milliseconds(1));
-}
-
-void ReadsStreams(Args args, CommandInfo& info) {
-  const Args keys_and_ids = AfterOption(args, 1, "STREAMS");
-  const Args keys = keys_and_ids.first(keys_and_ids.size() / 2);
-  info.keys.assign(keys.begin(), keys.end());
-  const Args timeout = AfterOption(args, 1, "BLOCK");
-  info.block.reset();
-  if (!timeout.empty()) info.block = BlockTime(timeout[0], std::chrono::milliseconds(1));
-}
-
-template <std::size_t kFirstOption>
-void MayStore(Args args, CommandInfo& info) {
-  info.keys.clear();
-  if (args.size() > 1) info.keys.push_back(args[1]);
-  for (const std::string_view option : {"STORE", "STOREDIST"}) {
-    const Args target = AfterOption(args, kFirstOption, option);
-    if (!target.empty()) info.keys.push_back(target[0]);
-  }
-}
-
-void Migrates(Args args, CommandInfo& info) {
-  const Args keys = AfterOption(args, 6, "KEYS");
-  if (!keys.empty()) info.keys.assign(keys.begin(), keys.end());
-}
-
-void MayCopyAcross(Args args, CommandInfo& info) {
-  if (!AfterOption(args, 3, "DB").empty()) info.other_database = info.dangerous = true;
-}
 
 struct Correction {
   std::vector<std::string_view> names;
   void (*apply)(CommandRule& rule);
 };
 
+template <Reach kReach, Merge kMerge = Merge::kConcatenate>
+void Spreads(CommandRule& rule) {
+  rule.info.spread = {kReach, kMerge};
+}
+
 // Later rows win.
 const std::vector<Correction>& Corrections() {
   static const auto& corrections = *new std::vector<Correction>{
-      // No flag says that a command changes its connection. Any subcommand of CLIENT may.
-      {{"ASKING", "AUTH", "CLIENT", "HELLO", "MONITOR", "PSYNC", "QUIT", "READONLY", "READWRITE",
-        "REPLCONF", "RESET", "SCRIPT DEBUG", "SELECT", "SYNC"},
+      // No flag says that a command changes its connection. Any subcommand of CLIENT may. Redis 6
+      // lists POST and HOST: as reads, and hangs up on them.
+      {{"ASKING", "AUTH", "CLIENT", "CLUSTER SYNCSLOTS", "HELLO", "HOST:", "MONITOR", "POST",
+        "PSYNC", "QUIT", "READONLY", "READWRITE", "REPLCONF", "RESET", "SCRIPT DEBUG", "SELECT",
+        "SYNC"},
        [](CommandRule& rule) { rule.info.scope = Scope::kNever; }},
       {{"CLIENT GETNAME", "CLIENT ID", "CLIENT INFO", "CLIENT KILL", "CLIENT LIST", "CLIENT PAUSE",
         "CLIENT UNBLOCK", "CLIENT UNPAUSE"},
        [](CommandRule& rule) { rule.info.scope = Scope::kAny; }},
       {{"DISCARD", "EXEC", "MULTI", "UNWATCH", "WAIT", "WAITAOF", "WATCH"},
        [](CommandRule& rule) { rule.info.scope = Scope::kSession; }},
+      {{"HIMPORT"}, [](CommandRule& rule) { rule.info.scope = Scope::kPrivate; }},
       {{"PSUBSCRIBE", "PUNSUBSCRIBE", "SSUBSCRIBE", "SUBSCRIBE", "SUNSUBSCRIBE", "UNSUBSCRIBE"},
        [](CommandRule& rule) { rule.info.scope = Scope::kSubscribe; }},
 
-      // A command with neither flag counts as a write. These change nothing.
-      {{"CLIENT GETNAME",  "CLIENT ID",     "CLIENT INFO",    "CLIENT LIST",   "CLUSTER INFO",
-        "CLUSTER KEYSLOT", "CLUSTER NODES", "CLUSTER SHARDS", "CLUSTER SLOTS", "COMMAND",
-        "CONFIG GET",      "DISCARD",       "ECHO",           "INFO",          "LASTSAVE",
-        "MULTI",           "PING",          "PUBSUB",         "ROLE",          "TIME",
-        "UNWATCH",         "WAIT",          "WAITAOF",        "WATCH"},
+      // A command with neither flag counts as a write. These change nothing; EXEC runs only
+      // commands that were each judged when they were queued.
+      {{"CLIENT GETNAME",
+        "CLIENT ID",
+        "CLIENT INFO",
+        "CLIENT LIST",
+        "CLUSTER COUNTKEYSINSLOT",
+        "CLUSTER GETKEYSINSLOT",
+        "CLUSTER INFO",
+        "CLUSTER KEYSLOT",
+        "CLUSTER LINKS",
+        "CLUSTER MYID",
+        "CLUSTER MYSHARDID",
+        "CLUSTER NODES",
+        "CLUSTER SHARDS",
+        "CLUSTER SLOT-STATS",
+        "CLUSTER SLOTS",
+        "COMMAND",
+        "COMMANDLOG GET",
+        "COMMANDLOG LEN",
+        "CONFIG GET",
+        "DISCARD",
+        "ECHO",
+        "EXEC",
+        "INFO",
+        "LASTSAVE",
+        "LATENCY DOCTOR",
+        "LATENCY GRAPH",
+        "LATENCY HISTOGRAM",
+        "LATENCY HISTORY",
+        "LATENCY LATEST",
+        "MEMORY DOCTOR",
+        "MEMORY MALLOC-STATS",
+        "MEMORY STATS",
+        "MULTI",
+        "PING",
+        "PUBSUB",
+        "ROLE",
+        "SLOWLOG GET",
+        "SLOWLOG LEN",
+        "TIME",
+        "UNWATCH",
+        "WAIT",
+        "WAITAOF",
+        "WATCH"},
        [](CommandRule& rule) { rule.info.nature = Nature::kRead; }},
       // Even a read-only script can reach another database.
       {{"EVAL", "EVALSHA", "EVALSHA_RO", "EVAL_RO", "FCALL", "FCALL_RO", "FUNCTION", "SCRIPT"},
        [](CommandRule& rule) { rule.info.nature = Nature::kScript; }},
 
-      {{"FLUSHALL", "FLUSHDB", "FUNCTION FLUSH", "FUNCTION RESTORE", "MOVE", "SWAPDB"},
+      {{"CLIENT UNPAUSE", "FAILOVER", "FLUSHALL", "FLUSHDB", "FUNCTION FLUSH", "FUNCTION RESTORE",
+        "MIGRATE", "MOVE", "SHUTDOWN", "SWAPDB"},
        [](CommandRule& rule) { rule.info.dangerous = true; }},
-      {{"FLUSHALL", "MOVE", "SWAPDB"}, [](CommandRule& rule) { rule.info.other_database = true; }},
-      {{"COPY"}, [](CommandRule& rule) { rule.refine = MayCopyAcross; }},
-      {{"FLUSHALL", "FLUSHDB", "FUNCTION DELETE", "FUNCTION FLUSH", "FUNCTION LOAD",
-        "FUNCTION RESTORE", "SCRIPT FLUSH", "SCRIPT LOAD"},
-       [](CommandRule& rule) { rule.info.every_primary = true; }},
+      // MIGRATE's target may be this very server.
+      {{"FLUSHALL", "MIGRATE", "MOVE", "SWAPDB"},
+       [](CommandRule& rule) { rule.info.other_database = true; }},
+      {{"COPY"}, [](CommandRule& rule) { rule.refine = Copies; }},
+      {{"SET"}, [](CommandRule& rule) { rule.refine = Sets; }},
+      {{"FUNCTION"}, [](CommandRule& rule) { rule.info.writes_all_keys = false; }},
+      {{kRemedies.begin(), kRemedies.end()}, [](CommandRule& rule) { rule.info.remedy = true; }},
+
+      // Redis 6 has no tip to say that a reply is nondeterministic, and modules may leave it out.
+      {{"BF.SCANDUMP", "CF.SCANDUMP", "FT.AGGREGATE", "FT.CURSOR", "HSCAN", "SSCAN", "ZSCAN",
+        "MEMORY", "OBJECT", "PUBSUB", "TOUCH"},
+       [](CommandRule& rule) { rule.info.about_one_server = true; }},
+      // Their output is nondeterministic too, but a replica's is as good.
+      {{"DUMP", "HPTTL", "HRANDFIELD", "HTTL", "PTTL", "SRANDMEMBER", "TTL", "ZRANDMEMBER"},
+       [](CommandRule& rule) { rule.info.about_one_server = false; }},
+
+      // Redis 6 has no tips. Later ones send PING to all, and leave SCAN and RANDOMKEY to clients.
+      {{"FLUSHALL", "FLUSHDB", "MEMORY PURGE"},
+       Spreads<Reach::kEveryPrimary, Merge::kAllSucceeded>},
+      {{"CONFIG SET", "SCRIPT FLUSH", "SCRIPT LOAD", "SLOWLOG RESET"},
+       Spreads<Reach::kEveryNode, Merge::kAllSucceeded>},
+      {{"FUNCTION KILL", "SCRIPT KILL"}, Spreads<Reach::kEveryPrimary, Merge::kOneSucceeded>},
+      {{"SCRIPT EXISTS"}, Spreads<Reach::kEveryPrimary, Merge::kLogicalAnd>},
+      {{"DBSIZE"}, Spreads<Reach::kEveryPrimary, Merge::kSum>},
+      {{"KEYS", "PUBSUB SHARDCHANNELS", "RANDOMKEY"}, Spreads<Reach::kEveryPrimary>},
+      {{"SLOWLOG GET"}, Spreads<Reach::kEveryNode>},
+      {{"SLOWLOG LEN"}, Spreads<Reach::kEveryNode, Merge::kSum>},
+      {{"SCAN"}, Spreads<Reach::kEachPrimaryInTurn>},
+      {{"PING"}, Spreads<Reach::kAnyPrimary>},
+      // Other nodes than the slot's owner answer these as if it were empty.
+      {{"CLUSTER COUNTKEYSINSLOT", "CLUSTER GETKEYSINSLOT"},
+       [](CommandRule& rule) { rule.refine = AsksAboutSlot; }},
+      {{"PUBSUB SHARDNUMSUB"},
+       [](CommandRule& rule) { rule.key_specs = {{.index = 2, .last = -1}}; }},
 
       // Nothing says where a timeout is.
       {{"BLMOVE", "BLPOP", "BRPOP", "BRPOPLPUSH", "BZPOPMAX", "BZPOPMIN"},
@@ -108,11 +133,12 @@ const std::vector<Correction>& Corrections() {
       {{"BLMPOP", "BZMPOP"}, [](CommandRule& rule) { rule.refine = BlocksForFirstSeconds; }},
       {{"WAIT", "WAITAOF"}, [](CommandRule& rule) { rule.refine = BlocksForLastMilliseconds; }},
       {{"XREAD", "XREADGROUP"}, [](CommandRule& rule) { rule.refine = ReadsStreams; }},
+      {{"TS.READ"}, [](CommandRule& rule) { rule.refine = ReadsTimeSeries; }},
 
       // Keys that no specification finds.
-      {{"SORT"}, [](CommandRule& rule) { rule.refine = MayStore<2>; }},
-      {{"GEORADIUS"}, [](CommandRule& rule) { rule.refine = MayStore<6>; }},
-      {{"GEORADIUSBYMEMBER"}, [](CommandRule& rule) { rule.refine = MayStore<5>; }},
+      {{"SORT"}, [](CommandRule& rule) { rule.refine = Sorts; }},
+      {{"GEORADIUS"}, [](CommandRule& rule) { rule.refine = SearchesAroundPoint; }},
+      {{"GEORADIUSBYMEMBER"}, [](CommandRule& rule) { rule.refine = SearchesAroundMember; }},
       {{"MIGRATE"},
        [](CommandRule& rule) {
          rule.key_specs = {{.index = 3}};

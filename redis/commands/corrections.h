@@ -1,6 +1,7 @@
 #ifndef CISTERN_REDIS_COMMANDS_CORRECTIONS_H_
 #define CISTERN_REDIS_COMMANDS_CORRECTIONS_H_
 
+#include <array>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,10 @@ struct CommandRule {
   // If set, adds what only the arguments can tell. REQUIRES: !args.empty().
   void (*refine)(Args args, CommandInfo& info) = nullptr;
 };
+
+// The commands with CommandInfo::remedy.
+inline constexpr std::array<std::string_view, 6> kRemedies = {
+    "CLIENT UNPAUSE", "FAILOVER", "FUNCTION KILL", "FUNCTION STATS", "SCRIPT KILL", "SHUTDOWN"};
 
 // Puts right what COMMAND gets wrong or leaves out about `name` ("CLIENT", "CLIENT ID"). For a
 // subcommand, apply its container's name first.

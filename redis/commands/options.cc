@@ -27,6 +27,7 @@ std::size_t OperandCount(std::string_view arg) {
 }  // namespace
 
 bool IsWord(std::string_view arg, std::string_view word) {
+  arg = arg.substr(0, arg.find('\0'));
   return absl::EqualsIgnoreCase({arg.data(), arg.size()}, {word.data(), word.size()});
 }
 
@@ -36,6 +37,12 @@ Args AfterOption(Args args, std::size_t first, std::string_view option) {
     if (IsWord(args[i], option)) after = args.subspan(i + 1);
   }
   return after;
+}
+
+bool RepeatsOption(Args args, std::size_t first, std::string_view option) {
+  const Args after = AfterOption(args, first, option);
+  if (after.empty()) return false;
+  return !AfterOption(args.first(args.size() - after.size() - 1), first, option).empty();
 }
 
 }  // namespace cistern::redis

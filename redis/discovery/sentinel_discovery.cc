@@ -17,7 +17,7 @@ class SentinelDiscovery::Lookout final : public Listener::Delegate {
   Lookout(std::shared_ptr<Listener> listener, std::string master, std::function<void()> on_news)
       : listener_(std::move(listener)), master_(std::move(master)), on_news_(std::move(on_news)) {}
 
-  void OnConnected(std::int64_t /*client_id*/) override {
+  void OnConnected(const Connection::Facts& /*facts*/) override {
     // The sentinel that leads a failover names the new primary from +promoted-slave on, but holds
     // +switch-master back until every replica follows.
     for (const char* event : {"+switch-master", "+promoted-slave", "+sdown", "-sdown"}) {

@@ -81,20 +81,21 @@ void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
   if (router_->is_cluster()) commands.push_back({"CLUSTER", "INFO"});
   profile_->connector->Connect(
       CheckupRequest(node->endpoint(), "info"),
-      [commands = std::move(commands), report = NodeReport{.node = node->endpoint().node},
-       finish = std::move(finish)](auto connection) mutable {
-        if (!connection.ok()) {
-          report.error = connection.status();
-          return finish(std::move(report));
-        }
-        (*connection)
-            ->Call(commands, [connection = *connection, report = std::move(report),
-                              finish = std::move(finish)](const auto& replies) mutable {
-              connection->Close(NoLongerNeeded());
-              ReadInfo(replies, report);
-              finish(std::move(report));
-            });
-      });
+      Identify(node->key(Lane::kShared).endpoint,
+               [commands = std::move(commands), report = NodeReport{.node = node->endpoint().node},
+                finish = std::move(finish)](auto connection) mutable {
+                 if (!connection.ok()) {
+                   report.error = connection.status();
+                   return finish(std::move(report));
+                 }
+                 (*connection)
+                     ->Call(commands, [connection = *connection, report = std::move(report),
+                                       finish = std::move(finish)](const auto& replies) mutable {
+                       connection->Close(NoLongerNeeded());
+                       ReadInfo(replies, report);
+                       finish(std::move(report));
+                     });
+               }));
 }
 
 void Monitor::Record(NodeReport report) {

@@ -46,6 +46,13 @@ void Connection::Close(absl::Status cause) {
   loop_.Post([self = shared_from_this()] { self->Shut(); });
 }
 
+void Connection::Send(Exchange exchange) {
+  loop_.Post([self = shared_from_this(), exchange = std::move(exchange)]() mutable {
+    self->Enqueue(std::move(exchange));
+    self->Flush();
+  });
+}
+
 void Connection::Call(const std::vector<Words>& commands, RepliesCallback done) {
   auto batch = std::make_shared<CommandBatch>(std::make_shared<CallContext>());
   for (const Words& command : commands) batch->Add(Nature::kRead, Args(), Views(command));
@@ -61,11 +68,7 @@ void Connection::Call(const std::vector<Words>& commands, RepliesCallback done) 
     }
     done(std::move(replies));
   };
-  loop_.Post(
-      [self = shared_from_this(), exchange = Exchange::Whole(batch, std::move(gather))]() mutable {
-        self->Enqueue(std::move(exchange));
-        self->Flush();
-      });
+  Send(Exchange::Whole(batch, std::move(gather)));
 }
 
 void Connection::SetHolder(Holder holder) {
@@ -140,13 +143,15 @@ bool Connection::Withhold(const CallContext& call, Command& command, TimePoint n
     command.status = NeverSent();
     return true;
   }
-  // With MULTI denied, Redis would run the steps one by one and then say that it had not.
-  if (command.leading_replies > 0 && !facts.transactions_denied.ok()) {
-    command.status = facts.transactions_denied;
-    command.progress = Command::Progress::kAnswered;
-    return true;
+  if (command.leading_replies == 0 || facts.transactions_denied.ok()) return false;
+  if (command.essential_bytes > 0) {
+    ReduceToLastStep(command);
+    return false;
   }
-  return false;
+  // With MULTI denied, Redis would run the steps one by one and then say that it had not.
+  command.status = facts.transactions_denied;
+  command.progress = Command::Progress::kAnswered;
+  return true;
 }
 
 // False if some of the command is left for the next write.
@@ -234,6 +239,7 @@ void Connection::OnReply(const absl::Status& skipped, Reply& reply) {
   flight->exchange.LookAhead(flight->answered);
   Command& command = flight->exchange.at(flight->answered);
   if (!answer_.Take(command, skipped, reply)) return;
+  command.server = facts.server;
   --replies_due_;
   if (flight->answered == flight->staged) {
     Close(MakeError(Reason::kRedisUnreachable, "Redis refused a command before its end"));

@@ -35,6 +35,7 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   struct Facts {
     std::int64_t client_id = 0;        // 0 if Redis would not say.
     absl::Status transactions_denied;  // Why MULTI or EXEC is refused, if it is.
+    ServerId server = 0;               // Asked for only if the cache has a near cache.
     TimePoint since = Now();
   };
   // Who holds it, for ListConnections and the log.
@@ -57,6 +58,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   bool closed() const { return closed_; }
   // The first cause stands, and reaches whatever is in flight.
   void Close(absl::Status cause);
+  // Enqueue() and Flush(), on the loop.
+  void Send(Exchange exchange);
   // Runs Cistern's own commands. Error replies are among the replies.
   void Call(const std::vector<Words>& commands, RepliesCallback done);
   void SetHolder(Holder holder);
@@ -79,6 +82,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   Facts facts;
   // Set by a holder who may leave a transaction or a WATCH behind.
   std::atomic<bool> dirty = false;
+  // Set by a holder who may leave state behind that only closing the connection removes.
+  std::atomic<bool> spent = false;
 
  private:
   struct Flight {

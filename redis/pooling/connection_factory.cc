@@ -60,7 +60,8 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
                              .for_callers = key.lane != Lane::kListener,
                              .replica = key.endpoint->replica};
   profile.connector->Connect(
-      std::move(request), [this, key, id, done = std::move(done)](auto made) mutable {
+      std::move(request),
+      Identify(key.endpoint, [this, key, id, done = std::move(done)](auto made) mutable {
         if (!made.ok()) {
           key.endpoint->suspect = true;
           if (!runtime_.closed()) Warn(*key.endpoint, made.status());
@@ -82,7 +83,7 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
           }
           runtime_.pool().Invalidate(id, pool::DestroyReason::kBroken);
         });
-      });
+      }));
 }
 
 void ConnectionFactory::Validate(const PoolKey& key, const Object& connection,
@@ -100,6 +101,7 @@ void ConnectionFactory::Validate(const PoolKey& key, const Object& connection,
 
 void ConnectionFactory::Passivate(const PoolKey& /*key*/, const Object& connection,
                                   pool::StepCallback done) {
+  if (connection->spent) return done(NoLongerNeeded());
   if (!connection->dirty.exchange(false)) return done(absl::OkStatus());
   // Not RESET, which would drop the user, the database and the name too. DISCARD fails harmlessly
   // outside a transaction, and if one were still open UNWATCH would answer QUEUED.

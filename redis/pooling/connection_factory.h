@@ -28,7 +28,9 @@ class ConnectionFactory final : public pool::Factory<PoolKey, Connection> {
 
   bool IsBroken(const Connection& connection) override { return connection.closed(); }
   bool NeedsActivate(const Connection&) override { return false; }
-  bool NeedsPassivate(const Connection& connection) override { return connection.dirty; }
+  bool NeedsPassivate(const Connection& connection) override {
+    return connection.dirty || connection.spent;
+  }
 
  private:
   Runtime& runtime_;

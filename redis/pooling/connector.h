@@ -35,6 +35,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     Duration connect_timeout = kOff;
     std::shared_ptr<Link> link;
     bool for_callers = false;  // Then the handshake learns whether transactions are allowed.
+    bool while_busy = false;   // Then it only logs in, which is all that a busy Redis allows.
     bool replica = false;      // Without READONLY, a primary that is demoted redirects its reads.
   };
 

@@ -14,6 +14,7 @@
 #include "redis/call/published.h"
 #include "redis/io/connection.h"
 #include "redis/pooling/connector.h"
+#include "redis/pooling/identity.h"
 #include "redis/settings.h"
 
 namespace cistern::redis {
@@ -26,6 +27,7 @@ struct Profile {
   std::shared_ptr<Connector> connector;
   std::shared_ptr<Connector> sentinel_connector;  // Null without `deployment.sentinel`.
   Published<Tuning> tuning;
+  bool identifies_servers = false;  // See Identify().
   // False before the cache is in service, and after a reload has replaced or removed it.
   std::atomic<bool> in_service = false;
 };
@@ -46,6 +48,8 @@ struct Endpoint {
   // Set when a connection fails or cannot be made, until someone has looked into it.
   std::atomic<bool> suspect = false;
   std::atomic<bool> replica = false;  // The cluster's slot map lists it as one.
+  std::atomic<int> remedies_under_way = 0;
+  TrackerSlot tracker;
 };
 
 enum class Lane : std::uint8_t { kShared, kExclusive, kListener };

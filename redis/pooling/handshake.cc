@@ -32,6 +32,7 @@ std::vector<Words> HandshakeCommands(const Connector::Login& login,
   }
   // No ACL can deny HELLO, and it gives the client's id and the server's mode.
   commands.push_back({"HELLO", "2"});
+  if (request.while_busy) return commands;
   if (login.database != 0) commands.push_back({"SELECT", std::to_string(login.database)});
   commands.push_back({"CLIENT", "SETNAME", request.name});
   if (request.for_callers) {

@@ -96,7 +96,7 @@ void Listener::Attach(const std::shared_ptr<Connection>& connection) {
     if (const auto self = weak.lock()) self->OnPush(std::move(message));
   });
   Beat(connection->weak_from_this(), TimePoint());
-  if (const auto delegate = delegate_.lock()) delegate->OnConnected(connection->facts.client_id);
+  if (const auto delegate = delegate_.lock()) delegate->OnConnected(connection->facts);
   connection->TellHolderOnClose([weak = weak_from_this()](const absl::Status& cause) {
     if (const auto self = weak.lock()) self->OnLost(cause);
   });

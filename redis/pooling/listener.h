@@ -20,8 +20,8 @@ class Listener : public std::enable_shared_from_this<Listener> {
    public:
     virtual ~Delegate() = default;
 
-    // A fresh connection is ready for Send(). `client_id` is 0 if Redis would not say.
-    virtual void OnConnected(std::int64_t client_id) = 0;
+    // A fresh connection is ready for Send().
+    virtual void OnConnected(const Connection::Facts& facts) = 0;
     // Every reply and push but those to the heartbeat, in order; or why one was skipped.
     virtual void OnMessage(absl::StatusOr<Reply> message) = 0;
     // The connection ended, or none could be had. Another try follows.

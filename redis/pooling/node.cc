@@ -5,6 +5,7 @@
 
 #include "redis/pooling/connection_factory.h"
 #include "redis/pooling/pipeline.h"
+#include "redis/pooling/remedy.h"
 #include "redis/pooling/session.h"
 
 namespace cistern::redis {
@@ -22,6 +23,13 @@ pool::KeyTraits TraitsOf(Lane lane, const Profile& profile) {
           .min_idle = min_idle,
           .reclaims_abandoned = lane == Lane::kExclusive,
           .ages = lane != Lane::kListener};
+}
+
+// True at most once in kBetweenReconnects, for all the threads that share `last_turn`.
+bool TakeReconnectTurn(std::atomic<TimePoint>& last_turn) {
+  const TimePoint now = Now();
+  TimePoint last = last_turn;
+  return now - last >= kBetweenReconnects && last_turn.compare_exchange_strong(last, now);
 }
 
 }  // namespace
@@ -57,6 +65,7 @@ Pipeline& Node::ChoosePipeline() {
 }
 
 void Node::Submit(Exchange exchange) {
+  if (exchange.batch->remedy) return RunRemedy(endpoint_, std::move(exchange));
   if (!exchange.batch->block) return ChoosePipeline().Submit(std::move(exchange));
   const std::shared_ptr<CallContext> call = exchange.batch->call;
   Session::Open(shared_from_this(), call, [exchange = std::move(exchange)](auto session) mutable {
@@ -79,20 +88,22 @@ void Node::BorrowListener(ConnectionCallback done) {
 }
 
 void Node::Reconnect() {
-  const TimePoint now = Now();
-  TimePoint last = reconnected_at_;
-  if (now - last < kBetweenReconnects || !reconnected_at_.compare_exchange_strong(last, now)) {
-    return;
-  }
+  if (!TakeReconnectTurn(reconnected_at_)) return;
   ReportReadOnly(runtime_.pool(), endpoint_);
-  runtime_.pool().Clear(key(Lane::kShared));
-  runtime_.pool().Clear(key(Lane::kExclusive));
+  ClearCallersLanes();
   // A listener would never come free.
   runtime_.pool().Revoke(key(Lane::kListener));
 }
 
+void Node::RenewConnections() {
+  if (TakeReconnectTurn(renewed_at_)) ClearCallersLanes();
+}
+
 void Node::SetReplica(bool replica) {
-  if (endpoint_->replica.exchange(replica) == replica) return;
+  if (endpoint_->replica.exchange(replica) != replica) ClearCallersLanes();
+}
+
+void Node::ClearCallersLanes() {
   runtime_.pool().Clear(key(Lane::kShared));
   runtime_.pool().Clear(key(Lane::kExclusive));
 }

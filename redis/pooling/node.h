@@ -20,7 +20,7 @@ class Node : public std::enable_shared_from_this<Node> {
   Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Address& address);
   ~Node() { Close(); }
 
-  // On a pipeline, or on a connection of its own if the batch blocks.
+  // On a pipeline, or on a connection of its own if the batch blocks or is a remedy.
   void Submit(Exchange exchange);
 
   // Borrows on the `listener` lane. The connection stays leased while any copy of the pointer
@@ -30,6 +30,8 @@ class Node : public std::enable_shared_from_this<Node> {
   // Replaces the connections as they come free, since the address may lead elsewhere now. Does so
   // only a few times a second, however often it is asked.
   void Reconnect();
+  // As Reconnect(), but leaves the listeners, and reports nothing.
+  void RenewConnections();
   // Replaces the connections if the role has changed, since only a replica's send READONLY.
   void SetReplica(bool replica);
   // Closes every connection now, with whatever is in flight on it.
@@ -53,6 +55,7 @@ class Node : public std::enable_shared_from_this<Node> {
 
  private:
   Pipeline& ChoosePipeline();
+  void ClearCallersLanes();
 
   Runtime& runtime_;
   const std::shared_ptr<Endpoint> endpoint_;
@@ -61,6 +64,7 @@ class Node : public std::enable_shared_from_this<Node> {
   std::atomic<std::size_t> usable_pipelines_ = 1;
   std::atomic<TimePoint> avoided_until_{};
   std::atomic<TimePoint> reconnected_at_{};
+  std::atomic<TimePoint> renewed_at_{};
   std::atomic<bool> closed_ = false;
 };
 

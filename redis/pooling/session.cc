@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "redis/call/errors.h"
+#include "redis/pooling/unblock.h"
 
 namespace cistern::redis {
 
@@ -31,8 +32,10 @@ void Session::Run(Exchange exchange) {
   const std::shared_ptr<CallContext> call = exchange.batch->call;
   lease_.SetBusy(true);
   lease_->SetHolder({call->caller, exchange.batch->name});
-  exchange.done = [self = shared_from_this(), call, done = std::move(exchange.done)]() mutable {
+  exchange.done = [self = shared_from_this(), &command = exchange.at(0), call,
+                   done = std::move(exchange.done)]() mutable {
     call->OnCancel(nullptr);
+    if (self->node_->runtime().closing() && WasUnblocked(command)) command.status = ShuttingDown();
     self->lease_.SetBusy(false);
     self.reset();
     done();
@@ -43,10 +46,7 @@ void Session::Run(Exchange exchange) {
       self->lease_->Close(MakeError(Reason::kLeaseRevoked, "the caller left"));
     }
   });
-  lease_->loop().Post([connection = lease_.shared(), exchange = std::move(exchange)]() mutable {
-    connection->Enqueue(std::move(exchange));
-    connection->Flush();
-  });
+  lease_->Send(std::move(exchange));
 }
 
 void Session::OnLost(Done hook) {

@@ -18,6 +18,9 @@ struct AdviceRow {
 constexpr std::string_view kUntrustedServer = "certificate verify failed";
 constexpr std::string_view kAlertFromServer = " alert ";
 
+constexpr std::string_view kNotASentinel =
+    "this is not a sentinel: list the sentinels in sentinel.nodes, or remove `sentinel`";
+
 // The first row whose symptom is in the cause applies.
 constexpr auto kAdvice = std::to_array<AdviceRow>({
     {"Too many open files",
@@ -48,15 +51,18 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
      "the password is not needed: remove it, or set requirepass in Redis"},
     {"'ping'", "the ACL denies PING, which validation needs: add +ping to the user"},
     {"'select'", "the ACL denies SELECT: add +select to the user, or use database 0"},
+    {"SELECT is not allowed in cluster mode",
+     "this cluster has only database 0: remove the database from the URL"},
     {"DB index is out of range",
-     "that database does not exist: use a lower number, or raise `databases` in Redis"},
+     "that database does not exist: use a lower number, or raise `databases` in Redis "
+     "(`cluster-databases` in a Valkey cluster)"},
     {"max number of clients", "Redis is at maxclients: raise it, or close idle clients"},
     {"DENIED", "Redis is in protected mode: give it a password, or turn protected-mode off"},
     {"LOADING", "Redis is loading its data: wait for it to finish"},
     {"BUSY", "a script is keeping Redis busy: wait, or end it with SCRIPT KILL"},
     {"cluster support disabled", "this Redis is not a cluster: remove `cluster` from the cache"},
-    {"unknown command 'SENTINEL'",
-     "this is not a sentinel: list the sentinels in sentinel.nodes, or remove `sentinel`"},
+    {"unknown command `SENTINEL`", kNotASentinel},  // Redis 6.2's quotes.
+    {"unknown command 'SENTINEL'", kNotASentinel},
     {"knows no master named", "set sentinel.master to a name that SENTINEL MASTERS lists"},
     {"knows of no slots", "create the cluster with redis-cli --cluster create"},
     {"CLUSTERDOWN",
@@ -66,6 +72,8 @@ constexpr auto kAdvice = std::to_array<AdviceRow>({
      "this is a read-only replica: under `cluster` or `sentinel`, wait for the failover to end; "
      "otherwise point the cache at the primary"},
     {"MASTERDOWN", "this replica has lost its primary: repair the link, or use the primary"},
+    {"NOREPLICAS",
+     "Redis has fewer replicas in step than min-replicas-to-write: bring them back, or lower it"},
     {"MISCONF", "Redis's last snapshot failed and it refuses writes: check its disk and its log"},
     {"OOM", "Redis is full: raise maxmemory, or set a maxmemory-policy such as allkeys-lru"},
     {"invalid bulk length", "a key or value is longer than Redis's proto-max-bulk-len"},

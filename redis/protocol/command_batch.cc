@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace cistern::redis {
 namespace {
 
 // A type byte, 20 digits and CRLF.
 constexpr std::size_t kLongestHeader = 23;
+
+constexpr std::string_view kEncodedExec = "*1\r\n$4\r\nEXEC\r\n";
 
 char* WriteLineEnd(char* out) { return std::copy_n("\r\n", 2, out); }
 
@@ -31,6 +34,12 @@ void Encode(Args args, std::string& wire) {
   wire.resize(out - wire.data());
 }
 
+void ReduceToLastStep(Command& command) {
+  command.wire_end -= kEncodedExec.size();
+  command.wire_begin = command.wire_end - std::exchange(command.essential_bytes, 0);
+  command.leading_replies = 0;
+}
+
 void CommandBatch::Reserve(std::size_t count) {
   constexpr std::size_t kTypicalCommandBytes = 96;
   commands.reserve(count);
@@ -50,7 +59,9 @@ std::size_t CommandBatch::Add(Nature nature, Args keys, Args args) {
   Command& command = in_transaction_ ? commands.back() : Open();
   for (const std::string_view key : keys) keys_.push_back(key);
   command.key_count += keys.size();
+  const std::size_t start = wire_.size();
   Encode(args, wire_);
+  last_added_bytes_ = wire_.size() - start;
   command.wire_end = wire_.size();
   if (!in_transaction_) {
     command.nature = nature;
@@ -68,10 +79,15 @@ void CommandBatch::BeginTransaction() {
 }
 
 std::size_t CommandBatch::CommitTransaction() {
-  wire_ += "*1\r\n$4\r\nEXEC\r\n";
+  wire_ += kEncodedExec;
   commands.back().wire_end = wire_.size();
   in_transaction_ = false;
   return commands.size() - 1;
+}
+
+std::size_t CommandBatch::CommitTransactionIfAllowed() {
+  commands.back().essential_bytes = last_added_bytes_;
+  return CommitTransaction();
 }
 
 void CommandBatch::DropTransaction() {

@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "redis/call/call_context.h"
 #include "redis/protocol/reply.h"
+#include "redis/protocol/spread.h"
 
 namespace cistern::redis {
 
@@ -35,6 +36,9 @@ enum class Nature : std::uint8_t {
 // How many more bytes of replies fit in one response message.
 using Allowance = std::atomic<std::int64_t>;
 
+// Stands for one running Redis process, whatever address leads to it. 0 if it is not known.
+using ServerId = std::uint64_t;
+
 // One command, or one transaction, and its outcome.
 struct Command {
   enum class Progress : std::uint8_t { kNoConnection, kUnsent, kSent, kAnswered };
@@ -42,20 +46,27 @@ struct Command {
   // The outcome. `reply` counts only if `status` is OK.
   absl::Status status;
   Reply reply;
+  ServerId server = 0;  // That gave the reply.
   Progress progress = Progress::kUnsent;
   bool redirected = false;  // Was sent on by MOVED or ASK.
   bool asking = false;      // Was sent on by ASK, to a node that does not own the slot yet.
 
   Nature nature = Nature::kRead;
   bool writes_all_keys = false;       // FLUSHDB and its kin.
-  bool every_primary = false;         // In a cluster, it fails unless all of them run it.
+  bool other_database = false;        // It reaches beyond the cache's own database.
+  Spread spread;                      // Counts only if it has no keys.
   std::uint32_t leading_replies = 0;  // In a transaction, those to MULTI and to each step.
+  // If not 0, the size of a transaction's last step, which runs alone where MULTI is denied.
+  std::uint32_t essential_bytes = 0;
   std::uint32_t first_key = 0;
   std::uint32_t key_count = 0;
   std::size_t wire_begin = 0;
   std::size_t wire_end = 0;
   Allowance* allowance = nullptr;  // Null for no limit.
 };
+
+// Turns a transaction into its last step. REQUIRES: command.essential_bytes > 0.
+void ReduceToLastStep(Command& command);
 
 // Commands that run together, already encoded. One thread fills it; while it runs, each command
 // belongs to the connection that carries it. Keys and allowances must outlive the run.
@@ -76,6 +87,8 @@ class CommandBatch {
   // The steps between these two are one command, whose reply is EXEC's and whose index is returned.
   void BeginTransaction();
   std::size_t CommitTransaction();
+  // As CommitTransaction(), where the last step alone will do if Redis denies transactions.
+  std::size_t CommitTransactionIfAllowed();
   void DropTransaction();
   bool in_transaction() const { return in_transaction_; }
 
@@ -94,13 +107,15 @@ class CommandBatch {
   // If set, the batch gets a connection to itself, and this long on top of `command_timeout`.
   // kOff waits for ever.
   std::optional<Duration> block;
-  std::string name;  // Of the command, for ListConnections; set when a connection is held alone.
+  bool remedy = false;  // It ends a stall, so it goes around the pool: see RunRemedy().
+  std::string name;     // Of the command, for ListConnections; set when a connection is held alone.
 
  private:
   Command& Open();
 
   std::string wire_;
   std::vector<std::string_view> keys_;
+  std::size_t last_added_bytes_ = 0;
   bool in_transaction_ = false;
 };
 

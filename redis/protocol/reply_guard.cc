@@ -66,7 +66,7 @@ absl::Status ReplyGuard::OnLine(char type, std::string_view line) {
       length > kLargestLength) {
     return NotResp("a malformed length");
   }
-  if (type == '*' && open_.size() == kMaxDepth) measure_.too_deep = true;
+  if (type == '*') measure_.depth = std::max(measure_.depth, open_.size() + 1);
   if (length == -1 || (type == '*' && length == 0)) {
     EndValue();
   } else if (type == '*') {

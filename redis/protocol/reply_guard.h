@@ -19,13 +19,13 @@ class ReplyGuard {
   struct Measure {
     std::uint64_t bytes = 0;
     std::uint64_t elements = 0;  // Inside arrays.
+    std::size_t depth = 0;       // Arrays inside one another; at most kMaxDepth + 1.
     bool is_bulk = false;        // The reply is one bulk string.
-    bool too_deep = false;
     bool complete = false;
   };
 
-  // The most arrays that hiredis 0.14 reads inside one another.
-  static constexpr std::size_t kMaxDepth = 8;
+  // Each array is two Protobuf messages, and callers' parsers stop at a hundred inside one another.
+  static constexpr std::size_t kMaxDepth = 32;
 
   // Returns how many bytes of `input` belong to the reply, or an error if they are not RESP2.
   // REQUIRES: !measure().complete.

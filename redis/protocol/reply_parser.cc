@@ -14,6 +14,9 @@ namespace {
 
 // hiredis keeps its buffer until it is next fed, which on an idle connection may be never.
 constexpr std::size_t kLargestKeptBuffer = std::size_t{64} << 10;
+// The most arrays that hiredis 0.14 reads inside one another.
+constexpr std::size_t kReaderDepth = 8;
+
 // A server may announce any length.
 constexpr std::uint64_t kLargestReservation = std::uint64_t{64} << 20;
 
@@ -59,9 +62,8 @@ ReplyParser::ReplyParser() : reader_(nullptr, redisReaderFree) { ResetReader(); 
 
 void ReplyParser::ResetReader() {
   static redisReplyObjectFunctions builder = MakeBuilder();
-  reader_.reset(redisReaderCreateWithFunctions(&builder));
+  reader_ = {redisReaderCreateWithFunctions(&builder), redisReaderFree};
   if (!reader_) throw std::bad_alloc();
-  reader_->privdata = &reply_;
 }
 
 absl::Status ReplyParser::Feed(std::string_view input, Sink& sink) {
@@ -78,7 +80,7 @@ absl::Status ReplyParser::Feed(std::string_view input, Sink& sink) {
 
 void ReplyParser::Keep(std::string_view bytes, Sink& sink) {
   const ReplyGuard::Measure& measure = guard_.measure();
-  if (measure.too_deep) {
+  if (measure.depth > ReplyGuard::kMaxDepth) {
     skipped_ = MakeError(Reason::kTooLarge,
                          fmt::format("the command ran, but its reply nests more than {} arrays",
                                      ReplyGuard::kMaxDepth));
@@ -103,15 +105,41 @@ void ReplyParser::KeepLargeValue(std::string_view bytes) {
   text += bytes.substr(bytes.size() - (with_line_end - guard_.bulk_left() - text.size()));
 }
 
+bool ReplyParser::ReadInto(Reply& reply) {
+  void* built = nullptr;
+  reader_->privdata = &reply;
+  return redisReaderGetReply(reader_.get(), &built) == REDIS_OK && built != nullptr &&
+         reader_->pos == reader_->len;
+}
+
+bool ReplyParser::ReadDeepReply() {
+  const auto holder = std::move(reader_);
+  ResetReader();
+  return ReadItems({holder->buf + holder->pos, holder->len - holder->pos}, reply_);
+}
+
+// Opens the outer arrays itself, until what is inside is shallow enough for hiredis.
+bool ReplyParser::ReadItems(std::string_view bytes, Reply& array) {
+  array.type = Reply::Type::kArray;
+  bytes.remove_prefix(bytes.find('\n') + 1);
+  for (ReplyGuard guard; !bytes.empty(); guard.Reset()) {
+    const std::string_view item = bytes.substr(0, *guard.Scan(bytes));  // Scanned once before.
+    bytes.remove_prefix(item.size());
+    const bool deep = guard.measure().depth > kReaderDepth;
+    if (!deep) redisReaderFeed(reader_.get(), item.data(), item.size());
+    Reply& reply = array.items.emplace_back();
+    if (!(deep ? ReadItems(item, reply) : ReadInto(reply))) return false;
+  }
+  return true;
+}
+
 absl::Status ReplyParser::Finish(Sink& sink) {
   if (skipped_.ok() && InLargeValue()) {
     reply_.type = Reply::Type::kBulk;
     reply_.text.resize(admitted_.bytes);
     ResetReader();  // It may hold the start of the length.
   } else if (skipped_.ok()) {
-    void* built = nullptr;
-    if (redisReaderGetReply(reader_.get(), &built) != REDIS_OK || built == nullptr ||
-        reader_->pos != reader_->len) {
+    if (!(admitted_.depth <= kReaderDepth ? ReadInto(reply_) : ReadDeepReply())) {
       return MakeError(Reason::kRedisUnreachable,
                        "the server does not speak the Redis protocol: it sent a malformed reply");
     }

@@ -38,6 +38,10 @@ class ReplyParser {
   bool InLargeValue() const;
   void KeepLargeValue(std::string_view bytes);
   absl::Status Finish(Sink& sink);
+  // These three are false if the bytes are malformed.
+  bool ReadInto(Reply& reply);  // All that the reader has been fed.
+  bool ReadDeepReply();
+  bool ReadItems(std::string_view bytes, Reply& array);
   void ResetReader();
 
   ReplyGuard guard_;

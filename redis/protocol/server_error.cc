@@ -15,6 +15,19 @@ namespace {
 constexpr std::size_t kLongestErrorText = 500;
 constexpr std::size_t kLongestWord = 32;
 
+// Redis 6.2 puts "ERR Error running script (call to f_...): @user_script:1: " before the error of a
+// command in a script. Later versions start with that error's own word.
+std::string_view WithoutScriptPreamble(std::string_view error) {
+  if (!error.starts_with("ERR Error running script")) return error;
+  for (const std::string_view word :
+       {"OOM ", "READONLY ", "NOREPLICAS ", "MISCONF ", "WRONGTYPE "}) {
+    if (const std::size_t at = error.find(word); at != std::string_view::npos) {
+      return error.substr(at);
+    }
+  }
+  return error;
+}
+
 Reason ReasonFor(std::string_view error) {
   const std::string_view word = FirstWord(error);
   if (word == "OOM") return Reason::kRedisOutOfMemory;
@@ -23,8 +36,8 @@ Reason ReasonFor(std::string_view error) {
   if (word == "DENIED" || error.starts_with("ERR max number of clients")) {
     return Reason::kRedisUnreachable;
   }
-  for (const std::string_view passing :
-       {"LOADING", "BUSY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN", "READONLY", "UNBLOCKED"}) {
+  for (const std::string_view passing : {"LOADING", "BUSY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN",
+                                         "READONLY", "UNBLOCKED", "NOREPLICAS"}) {
     if (word == passing) return Reason::kRedisNotReady;
   }
   return Reason::kRedisError;
@@ -44,6 +57,7 @@ bool ParseWhole(std::string_view text, std::uint16_t& number) {
 }  // namespace
 
 std::string_view FirstWord(std::string_view error) {
+  error = WithoutScriptPreamble(error);
   const std::string_view word = error.substr(0, error.find(' '));
   const bool is_code = std::ranges::all_of(
       word, [](unsigned char c) { return absl::ascii_isalnum(c) || c == '_' || c == '-'; });

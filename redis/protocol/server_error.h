@@ -11,6 +11,7 @@
 namespace cistern::redis {
 
 // "WRONGTYPE" of "WRONGTYPE Operation against ..."; empty if the error starts with no such word.
+// For a command that failed in a script it is that command's word, on every version of Redis.
 std::string_view FirstWord(std::string_view error);
 
 // The failure that an error reply stands for, in Redis's words less any echo of the arguments.

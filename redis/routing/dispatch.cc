@@ -10,7 +10,9 @@
 
 #include "absl/container/inlined_vector.h"
 #include "redis/call/errors.h"
+#include "redis/routing/fan_out.h"
 #include "redis/routing/ordering.h"
+#include "redis/routing/scan_cursor.h"
 #include "redis/routing/verdict.h"
 
 namespace cistern::redis {
@@ -58,8 +60,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   struct Route {
     Node* node = nullptr;  // Kept alive by topology_ or held_.
     Slot slot = 0;
-    bool chosen = false;    // `node` comes from a redirect, or is one of every primary.
-    bool withheld = false;  // It failed for what was known of `node`, and so tells nothing new.
+    bool anywhere = false;     // Any primary of the cluster will do.
+    bool chosen = false;       // `node` comes from a redirect, or is one of every replica.
+    bool withheld = false;     // It failed for what was known of `node`, and so tells nothing new.
+    bool one_replica = false;  // A copy for the replica `node`, which no other can stand in for.
   };
   struct Part {
     Node* node;
@@ -72,7 +76,11 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void PlanForCluster() {
     absl::InlinedVector<Slot, 128> slots(own_count_);
     for (std::uint32_t i = 0; i < own_count_; ++i) {
-      routes_[i].slot = slots[i] = SlotFor(commands()[i]);
+      Command& command = commands()[i];
+      routes_[i].slot = slots[i] = SlotFor(command);
+      routes_[i].anywhere =
+          command.key_count == 0 && command.spread.reach == Spread::Reach::kAnyPrimary;
+      has_scans_ |= command.spread.reach == Spread::Reach::kEachPrimaryInTurn;
     }
     FormWaves(PlanWaves(*batch_, slots));
   }
@@ -84,14 +92,14 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
       if (!commands()[i].status.ok()) continue;
       Exchange::Indices& wave = waves_[wave_of.empty() ? 0 : wave_of[i]];
       wave.push_back(i);
-      if (commands()[i].every_primary && !batch_->node) CopyForOtherPrimaries(i, wave);
+      if (commands()[i].spread.fans_out()) FanOut(i, wave);
     }
     std::ranges::reverse(waves_);
   }
 
   Slot SlotFor(Command& command) {
     const Args keys = batch_->KeysOf(command);
-    if (keys.empty()) return 0;
+    if (keys.empty()) return command.spread.slot;
     const Slot slot = SlotOf(keys.front());
     for (const std::string_view key : keys.subspan(1)) {
       if (SlotOf(key) == slot) continue;
@@ -106,13 +114,23 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     return slot;
   }
 
-  void CopyForOtherPrimaries(std::uint32_t original, Exchange::Indices& wave) {
-    for (const Topology::Shard& shard : topology_->shards) {
-      if (&shard == topology_->ShardOf(0)) continue;
+  // The original goes to the first shard.
+  void FanOut(std::uint32_t original, Exchange::Indices& wave) {
+    const auto copy = [&](const Route& route) {
       wave.push_back(commands().size());
       commands().push_back(commands()[original]);
-      routes_.push_back({.node = Hold(shard.primary), .chosen = true});
+      routes_.push_back(route);
       copy_of_.push_back(original);
+    };
+    routes_[original].slot = topology_->shards.front().first_slot;
+    for (const Topology::Shard& shard : topology_->shards) {
+      if (&shard != &topology_->shards.front()) copy({.slot = shard.first_slot});
+      if (commands()[original].spread.reach != Spread::Reach::kEveryNode) continue;
+      for (const Address& address : shard.replica_addresses) {
+        copy({.node = Hold(router_->NodeAt(address, /*may_add=*/true)),
+              .chosen = true,
+              .one_replica = true});
+      }
     }
   }
 
@@ -124,6 +142,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   Node* NodeFor(const Route& route) const {
     if (batch_->node) return batch_->node.get();
     if (route.chosen) return route.node;
+    if (route.anywhere) return topology_->AnyShard().primary.get();
     const Topology::Shard* shard = topology_->ShardOf(route.slot);
     if (shard == nullptr) return nullptr;
     if (may_use_replicas_) {
@@ -144,6 +163,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
       if (!attempt_.empty()) return Send();
     }
     if (!copy_of_.empty()) MergeCopies();
+    if (has_scans_) AdvanceScans();
     batch_->call->NoteRedisTime(start_);
     std::exchange(done_, nullptr)();
   }
@@ -151,13 +171,24 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void MergeCopies() {
     for (std::size_t i = 0; i < copy_of_.size();) {
       const std::uint32_t original = copy_of_[i];
-      std::vector<const Command*> copies = {&commands()[original]};
+      std::vector<Command*> copies;
       for (; i < copy_of_.size() && copy_of_[i] == original; ++i) {
-        copies.push_back(&commands()[own_count_ + i]);
+        Command& copy = commands()[own_count_ + i];
+        // Scripts run on primaries, so a replica that is down must not keep one from being loaded.
+        if (copy.nature == Nature::kScript && routes_[own_count_ + i].one_replica) continue;
+        copies.push_back(&copy);
       }
-      commands()[original].status = OutcomeOfCopies(copies);
+      MergeOutcomes(commands()[original], copies);
     }
     commands().resize(own_count_);
+  }
+
+  void AdvanceScans() {
+    for (Command& command : commands()) {
+      if (command.spread.reach == Spread::Reach::kEachPrimaryInTurn && command.status.ok()) {
+        AdvanceScanCursor(command, *topology_);
+      }
+    }
   }
 
   void Send() {
@@ -313,13 +344,13 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     const bool over = batch_->call->IsOver(Now());
     if (verdict.doubts_topology && !over) router_->Refresh();
     if (verdict.node_is_read_only) node->Reconnect();
-    if (!std::exchange(route.withheld, false)) NoteBlame(*node, command, verdict.blame);
+    if (!std::exchange(route.withheld, false)) NoteBlame(route, command, verdict.blame);
     if (command.progress == Command::Progress::kSent &&
         ReasonOf(command.status) == Reason::kTimeout) {
       NoteStalled(node, command.status);
     }
     if (verdict.retry == Verdict::Retry::kNever || over) return Wait::kGiveUp;
-    if (&route >= routes_.data() + own_count_) return Wait::kGiveUp;  // One of every primary.
+    if (route.one_replica) return Wait::kGiveUp;
 
     command.asking = false;
     route.chosen = false;
@@ -336,9 +367,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   }
 
   // Only where the node's health steers anything: among replicas, or among shards.
-  void NoteBlame(Node& node, const Command& command, Verdict::Blame blame) {
-    const bool answered = command.progress == Command::Progress::kAnswered;
-    if (!may_use_replicas_ && (answered || topology_->shards.size() < 2)) return;
+  void NoteBlame(const Route& route, const Command& command, Verdict::Blame blame) {
+    const bool steers = route.anywhere || command.progress != Command::Progress::kAnswered;
+    if (!may_use_replicas_ && (!steers || topology_->shards.size() < 2)) return;
+    Node& node = *route.node;
     if (blame == Verdict::Blame::kPerhapsNode) node.health().Doubt();
     if (blame != Verdict::Blame::kNode) return;
     node.health().Report(command.status);
@@ -385,6 +417,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   const TimePoint start_ = Now();
   const std::size_t spread_ = NextSpread();  // Batches take turns among the replicas.
   bool may_use_replicas_ = false;
+  bool has_scans_ = false;
 
   Router::TopologyPtr topology_;
   std::vector<std::shared_ptr<Node>> held_;

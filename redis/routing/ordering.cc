@@ -86,6 +86,8 @@ std::vector<std::uint32_t> PlanWavesAfterReads(const CommandBatch& batch) {
 }
 
 void LaterCommands::Add(const Command& command) {
+  // Its copies are one command. If it writes, its wave holds no other.
+  if (command.spread.fans_out()) return;
   const bool writes = MayWrite(command);
   any_ = true;
   any_write_ |= writes;

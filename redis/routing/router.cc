@@ -116,6 +116,8 @@ void Router::Adopt(const Layout& layout) {
     }
     Topology::Shard& shard = topology->shards.emplace_back();
     shard.primary = FindOrAdd(found.primary);
+    shard.replica_addresses = found.replicas;
+    if (!found.slots.empty()) shard.first_slot = std::ranges::min(found.slots).first;
     if (profile_->deployment.read_from != ReadFrom::kPreferReplica) continue;
     for (const Address& replica : found.replicas) shard.replicas.push_back(FindOrAdd(replica));
     if (!is_cluster()) continue;

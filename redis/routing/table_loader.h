@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
@@ -21,17 +22,20 @@ class TableLoader : public std::enable_shared_from_this<TableLoader> {
 
   explicit TableLoader(std::shared_ptr<Router> router) : router_(std::move(router)) {}
 
-  // With `suspect`, fetches it again unless it is fresh: a module may have been loaded since.
-  void Get(bool suspect, Callback done);
+  // The table that was fetched last; until there is one, CommandTable::OfRemedies().
+  TablePtr Known() const { return table_.Get(); }
+
+  // Fetches it again unless it is fresh: a module may have been loaded since.
+  void Refresh(Callback done);
 
  private:
-  void Fetch(std::size_t shard);
+  void Fetch();
   void Finish(absl::StatusOr<TablePtr> table);
 
   const std::shared_ptr<Router> router_;
-  Published<CommandTable> table_;
-  std::mutex mutex_;  // Guards the rest.
-  TimePoint fetched_at_{};
+  Published<CommandTable> table_{CommandTable::OfRemedies()};
+  std::mutex mutex_;                     // Guards the rest.
+  std::optional<TimePoint> fetched_at_;  // Empty until a fetch has succeeded.
   std::vector<Callback> waiting_;
 };
 

@@ -74,7 +74,8 @@ Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
   const std::string_view word = FirstWord(error);
   if (word == "MOVED" || word == "ASK") return JudgeRedirect(command, slot);
   Verdict verdict{.doubts_topology = word == "READONLY" || word == "CLUSTERDOWN" ||
-                                     word == "UNBLOCKED" || word == "MASTERDOWN",
+                                     word == "UNBLOCKED" || word == "MASTERDOWN" ||
+                                     word == "NOREPLICAS",
                   .node_is_read_only = word == "READONLY"};
   if (command.nature == Nature::kScript) {
     verdict.failure = FromInnerError(error);
@@ -89,22 +90,6 @@ Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
     verdict.failure = WithAdvice(verdict.failure);
   }
   return verdict;
-}
-
-absl::Status OutcomeOfCopies(std::span<const Command* const> copies) {
-  absl::Status failure;
-  bool may_have_run = false;
-  for (const Command* copy : copies) {
-    failure.Update(copy->status);
-    may_have_run |= copy->progress == Command::Progress::kSent ||
-                    (copy->progress == Command::Progress::kAnswered && !copy->reply.is_error());
-  }
-  if (failure.ok() || !may_have_run) return failure;
-  // The other reasons would say that nothing was changed.
-  return MakeError(
-      Reason::kOutcomeUnknown,
-      fmt::format("the command may have run on only some of the primaries: {}", MessageOf(failure)),
-      RedisWordOf(failure));
 }
 
 }  // namespace cistern::redis

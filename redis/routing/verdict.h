@@ -2,7 +2,6 @@
 #define CISTERN_REDIS_ROUTING_VERDICT_H_
 
 #include <optional>
-#include <span>
 
 #include "absl/status/status.h"
 #include "redis/protocol/command_batch.h"
@@ -42,9 +41,6 @@ inline bool Succeeded(const Command& command) {
 // it is a blocking command.
 // REQUIRES: !Succeeded(command).
 Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks = false);
-
-// The outcome of a command that went to every primary, from those of its `copies`, itself included.
-absl::Status OutcomeOfCopies(std::span<const Command* const> copies);
 
 }  // namespace cistern::redis
 

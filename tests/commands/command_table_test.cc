@@ -1,5 +1,6 @@
 #include <chrono>
 #include <optional>
+#include <tuple>
 
 #include "redis/call/errors.h"
 #include "tests/commands/table_fixture.h"
@@ -46,13 +47,15 @@ TEST_P(CommandTableTest, FindsTheKeysThatRedisFinds) {
            "XREADGROUP GROUP streams streams STREAMS a >",
            "SORT a",
            "SORT a BY store GET store LIMIT 0 1",
-           "SORT a STORE b store c",
+           "SORT a LIMIT 0 1 store c",
            "GEORADIUS a 1 2 3 km STORE b",
            "GEORADIUSBYMEMBER a store 3 km STOREDIST b",
            "MIGRATE h 1 a 0 10",
            "MIGRATE h 1  0 10 AUTH keys KEYS a b",
            "COPY a b REPLACE",
        }) {
+    // Redis 6.2's own GETKEYS takes this password for the option.
+    if (IsRedis6() && std::string_view(line).find("AUTH keys") != std::string_view::npos) continue;
     std::vector<std::string> expected;
     for (const RedisReply& key : redis_.Run(Split(std::string("COMMAND GETKEYS ") + line)).items) {
       expected.push_back(key.text);
@@ -90,13 +93,17 @@ TEST_P(CommandTableTest, ReadsTheBlockTimeFromTheArguments) {
       {"BLPOP a -1", kOff},
   };
   for (const auto& [line, block] : cases) {
+    if (ServerLacks(line)) continue;
     EXPECT_EQ(Describe(line).block, block) << line;
   }
 }
 
 TEST_P(CommandTableTest, KnowsWhatACommandNeedsOfItsConnection) {
   const auto expect = [&](Scope scope, std::initializer_list<const char*> lines) {
-    for (const char* line : lines) EXPECT_EQ(Describe(line).scope, scope) << line;
+    for (const char* line : lines) {
+      if (ServerLacks(line)) continue;
+      EXPECT_EQ(Describe(line).scope, scope) << line;
+    }
   };
   expect(Scope::kAny, {"PING", "PUBLISH a b", "CLIENT ID", "SCRIPT LOAD s", "BLPOP a 0"});
   expect(Scope::kSession, {"MULTI", "EXEC", "DISCARD", "WATCH a", "UNWATCH", "WAIT 1 0"});
@@ -108,11 +115,14 @@ TEST_P(CommandTableTest, KnowsWhatACommandNeedsOfItsConnection) {
 
 TEST_P(CommandTableTest, TellsReadsFromWritesAndScripts) {
   const auto expect = [&](Nature nature, std::initializer_list<const char*> lines) {
-    for (const char* line : lines) EXPECT_EQ(Describe(line).nature, nature) << line;
+    for (const char* line : lines) {
+      if (ServerLacks(line)) continue;
+      EXPECT_EQ(Describe(line).nature, nature) << line;
+    }
   };
   expect(Nature::kRead, {"GET a", "HGETALL a", "PING", "TIME", "XREAD STREAMS a 0", "CONFIG GET a",
-                         "PUBSUB CHANNELS"});
-  expect(Nature::kWrite, {"SET a 1", "GETEX a", "PUBLISH a b", "SORT a", "CONFIG SET a b", "EXEC",
+                         "PUBSUB CHANNELS", "EXEC", "CLUSTER COUNTKEYSINSLOT 1"});
+  expect(Nature::kWrite, {"SET a 1", "GETEX a", "PUBLISH a b", "SORT a", "CONFIG SET a b",
                           "XREADGROUP GROUP g c STREAMS a >"});
   expect(Nature::kScript, {"EVAL s 0", "EVAL_RO s 0", "EVALSHA_RO s 0", "FCALL_RO f 0",
                            "SCRIPT LOAD s", "FUNCTION LOAD s"});
@@ -120,19 +130,67 @@ TEST_P(CommandTableTest, TellsReadsFromWritesAndScripts) {
 
 TEST_P(CommandTableTest, MarksWhatIsDangerousOrReachesFurther) {
   for (const char* line : {"KEYS *", "INFO", "SORT a", "FLUSHDB", "SHUTDOWN", "FUNCTION FLUSH"}) {
+    if (ServerLacks(line)) continue;
     EXPECT_TRUE(Describe(line).dangerous) << line;
     EXPECT_FALSE(Describe(line).other_database) << line;
   }
-  for (const char* line : {"MOVE a 1", "COPY a b db 1", "SWAPDB 0 1", "FLUSHALL"}) {
+  for (const char* line :
+       {"MOVE a 1", "COPY a b db 1", "SWAPDB 0 1", "FLUSHALL", "MIGRATE h 1 a 1 10"}) {
     EXPECT_TRUE(Describe(line).dangerous && Describe(line).other_database) << line;
   }
   for (const char* line : {"GET a", "COPY db db", "COPY a b REPLACE", "EVAL s 0"}) {
     EXPECT_FALSE(Describe(line).dangerous || Describe(line).other_database) << line;
   }
-  for (const char* line : {"SCRIPT LOAD s", "SCRIPT FLUSH", "FUNCTION LOAD s", "FLUSHDB"}) {
-    EXPECT_TRUE(Describe(line).every_primary) << line;
+  for (const char* line : {"FLUSHDB", "FLUSHALL", "SWAPDB 0 1"}) {
+    EXPECT_TRUE(Describe(line).writes_all_keys) << line;
   }
-  EXPECT_FALSE(Describe("SCRIPT EXISTS s").every_primary);
+  for (const char* line : {"SET a 1", "PUBLISH a b", "ZUNIONSTORE a 1 b", "SCRIPT FLUSH"}) {
+    EXPECT_FALSE(Describe(line).writes_all_keys) << line;
+  }
+}
+
+TEST_P(CommandTableTest, ReadsAnOptionOnlyUpToANul) {
+  using std::string_literals::operator""s;
+  EXPECT_TRUE(Describe("COPY a b DB\0 1"s).other_database);
+  EXPECT_THAT(Describe("SORT a store\0x b"s).keys, ElementsAre("a", "b"));
+  EXPECT_THAT(Describe("SORT a GET\0 store ALPHA"s).keys, ElementsAre("a"));
+  const redis::CommandInfo read = Describe("XREAD BLOCK\0 0 STREAMS\0 a $"s);
+  EXPECT_THAT(read.keys, ElementsAre("a"));
+  EXPECT_EQ(read.block, kOff);
+}
+
+TEST_P(CommandTableTest, RefusesARepeatedOptionThatNamesAKey) {
+  for (const char* line : {"SORT a STORE b store c", "GEORADIUS g 0 0 1 km STORE a STORE b",
+                           "GEORADIUSBYMEMBER g m 1 km STOREDIST a ASC STOREDIST b"}) {
+    const absl::Status status = TryDescribe(line).status();
+    EXPECT_EQ(ReasonOf(status), Reason::kInvalidRequest) << line;
+    EXPECT_THAT(std::string(MessageOf(status)), HasSubstr("only once")) << line;
+  }
+  EXPECT_THAT(Describe("SORT a STORE store").keys, ElementsAre("a", "store"));
+}
+
+TEST_P(CommandTableTest, KnowsWhereAKeylessCommandGoesInACluster) {
+  using Reach = redis::Spread::Reach;
+  const auto expect = [&](Reach reach, std::initializer_list<const char*> lines) {
+    for (const char* line : lines) EXPECT_EQ(Describe(line).spread.reach, reach) << line;
+  };
+  expect(Reach::kAnyPrimary, {"PING", "PUBLISH a b", "TIME", "INFO", "CLUSTER INFO", "MGET a b"});
+  expect(Reach::kFirstPrimary, {"SHUTDOWN", "DEBUG SLEEP 0"});
+  expect(Reach::kSlotOwner, {"CLUSTER COUNTKEYSINSLOT 7"});
+  expect(Reach::kEachPrimaryInTurn, {"SCAN 0"});
+  expect(Reach::kEveryPrimary, {"FLUSHDB", "DBSIZE", "KEYS *", "RANDOMKEY", "SCRIPT EXISTS s"});
+  expect(Reach::kEveryNode, {"SCRIPT LOAD s", "SCRIPT FLUSH", "CONFIG SET a b", "SLOWLOG LEN"});
+}
+
+using ServedTableTest = TableFixture;
+
+TEST_F(ServedTableTest, KnowsWhichRepliesHoldForOneServer) {
+  for (const char* line : {"HSCAN a 0", "SSCAN a 0", "ZSCAN a 0", "OBJECT FREQ a", "TOUCH a"}) {
+    EXPECT_TRUE(Describe(line).about_one_server) << line;
+  }
+  for (const char* line : {"GET a", "HGETALL a", "PTTL a", "SRANDMEMBER a"}) {
+    EXPECT_FALSE(Describe(line).about_one_server) << line;
+  }
 }
 
 TEST_P(CommandTableTest, NamesCommandsInItsOwnWords) {
@@ -155,9 +213,25 @@ TEST_P(CommandTableTest, RefusesWhatRedisWould) {
   }
 }
 
+TEST_F(ServedTableTest, JudgesARemedyAsTheBuiltInTableDoes) {
+  for (const std::string_view name : redis::kRemedies) {
+    const std::vector<std::string> words = Split(std::string(name));
+    const std::vector<std::string_view> args(words.begin(), words.end());
+    const auto built_in = redis::CommandTable::OfRemedies()->Describe(args);
+    ASSERT_TRUE(built_in.ok()) << name;
+    if (ServerLacks(name)) continue;
+    const auto summary = [](const redis::CommandInfo& info) {
+      return std::tuple(info.name, info.nature, info.scope, info.dangerous, info.remedy,
+                        info.spread.reach, info.spread.merge);
+    };
+    EXPECT_EQ(summary(*built_in), summary(Describe(std::string(name)))) << name;
+  }
+}
+
 using SubcommandTest = TableFixture;
 
 TEST_F(SubcommandTest, HasItsOwnKeysFlagsAndArity) {
+  SKIP_ON_REDIS_6("descriptions of subcommands");
   EXPECT_THAT(Describe("OBJECT ENCODING a").keys, ElementsAre("a"));
   EXPECT_EQ(Describe("XINFO STREAM a").nature, Nature::kRead);
   EXPECT_EQ(Describe("XGROUP CREATE a g $").nature, Nature::kWrite);

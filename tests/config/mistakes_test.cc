@@ -149,7 +149,6 @@ TEST_F(MistakesTest, RefusesBadCaches) {
   ExpectRefusals(WithCache, {{"", "caches.default: needs a url"},
                              {"url: 'redis://hunter2@h'", "names a user but no password"},
                              {"url: redis://:a,hunter2@h", "an unquoted ','"},
-                             {"url: h/1, cluster: {}", "only database 0"},
                              {"url: 'unix:///s', tls: {}", "Unix socket"},
                              {"cluster: {}", "needs nodes"},
                              {"sentinel: {nodes: [s:1]}", "needs master"},

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "redis/call/errors.h"
 
 namespace cistern::redis {
@@ -91,11 +92,24 @@ TEST(ReplyParserTest, ReadsAnyRepliesHoweverTheyAreCut) {
 
 TEST(ReplyParserTest, SkipsOnlyTheReplyThatIsTooLargeOrTooDeep) {
   const std::string half = "$600\r\n" + std::string(600, 'x') + "\r\n";
-  const std::string input =
-      half + "*2\r\n" + half + half + Nested(8) + Nested(9) + Nested(200) + "+OK\r\n";
+  const std::string input = half + "*2\r\n" + half + half + Nested(8) + Nested(9) + Nested(32) +
+                            Nested(33) + Nested(200) + "+OK\r\n";
   for (const std::size_t piece : {1, 7, 100'000}) {
     EXPECT_THAT(ParseInPieces(input, piece),
-                ElementsAre(half, "OVERLOADED", Nested(8), "TOO_LARGE", "TOO_LARGE", "+OK\r\n"));
+                ElementsAre(half, "OVERLOADED", Nested(8), Nested(9), Nested(32), "TOO_LARGE",
+                            "TOO_LARGE", "+OK\r\n"));
+  }
+}
+
+TEST(ReplyParserTest, ReadsAnyRepliesDeepInsideArrays) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 200; ++round) {
+    std::string resp = RandomResp(random, 3);
+    for (unsigned depth = 6 + random() % 20; depth > 0; --depth) {
+      resp = absl::StrCat("*3\r\n", RandomResp(random, 3), resp, RandomResp(random, 3));
+    }
+    ASSERT_THAT(ParseInPieces(resp + "+OK\r\n", 1 + random() % 200, 100'000),
+                ElementsAre(resp, "+OK\r\n"));
   }
 }
 

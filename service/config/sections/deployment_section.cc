@@ -114,7 +114,6 @@ redis::Deployment ReadDeployment(const Field& cache, Section& section,
 
   if (!url_field && !cluster && !sentinel) cache.Fail("needs a url, such as redis://host:6379");
   if (cluster && sentinel) cache.Fail("takes cluster or sentinel, not both");
-  if (cluster && url.database != 0) url_field.Fail("a cluster has only database 0");
   if (!url.address.socket_path.empty() && (cluster || sentinel || deployment.tls)) {
     url_field.Fail("a Unix socket cannot be used with cluster, sentinel or tls");
   }

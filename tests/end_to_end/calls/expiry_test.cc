@@ -56,9 +56,24 @@ TEST_F(ExpiryTest, GetTtlTellsAbsentFromPersistent) {
 
 TEST_F(ExpiryTest, APersistThatIsRefusedChangesNothing) {
   redis_.Command("SET", "a", "1", "EX", 500);
-  redis_.Command("ACL", "SETUSER", "default", "-pttl");
+  redis_.Command("ACL", "SETUSER", "default", "-persist");
   EXPECT_THAT(cistern_.Call(&CacheRpc::Expire, "key: 'a' persist: true"), FailsWith("REDIS_ERROR"));
   EXPECT_GT(redis_.Command("TTL", "a").integer, 0);
+}
+
+TEST_F(ExpiryTest, APersistThatChangedTheKeySucceedsThoughPttlIsRefused) {
+  redis_.Command("SET", "a", "1", "EX", 500);
+  redis_.Command("ACL", "SETUSER", "default", "-pttl");
+  EXPECT_THAT(cistern_.Call(&CacheRpc::Expire, "key: 'a' persist: true"), Replies("found: true"));
+  EXPECT_EQ(redis_.Command("TTL", "a"), -1);
+}
+
+TEST_F(ExpiryTest, PersistInAnAtomicBatch) {
+  redis_.Command("SET", "a", "1", "EX", 500);
+  const std::string persist = "operations {expire {key: 'a' persist: true}} ";
+  EXPECT_THAT(cistern_.Call(&CacheRpc::Batch, "atomic: true " + persist + persist +
+                                                  "operations {expire {key: 'b' persist: true}}"),
+              Replies("results: [{expire {found: true}}, {expire {found: true}}, {expire {}}]"));
 }
 
 TEST_F(ExpiryTest, PersistIsTriedAgainWhileRedisIsReadOnly) {
@@ -148,6 +163,44 @@ TEST(DefaultTtlTest, AppliesToASetThatNamesNoExpiry) {
   for (const char* key : {"forever", "kept", "count"}) {
     EXPECT_EQ(redis.Command("PTTL", key), -1) << key;
   }
+}
+
+TEST(DefaultTtlTest, AppliesToAKeyThatKeepTtlCreates) {
+  RedisServer redis;
+  const CisternProcess cistern(OneCache(redis.url(), "default_ttl: 500s"));
+  for (const std::string atomic : {"", "atomic: true "}) {
+    redis.Command("FLUSHDB");
+    redis.Command("SET", "old", "1", "EX", 900);
+    EXPECT_THAT(cistern.Call(&CacheRpc::Batch, atomic + R"(operations: [
+                    {set {key: 'new' value: '2' keep_ttl: true}},
+                    {set {key: 'old' value: '2' keep_ttl: true}},
+                    {set {key: 'added' value: '2' keep_ttl: true if_absent: true}},
+                    {set {key: 'none' value: '2' keep_ttl: true if_present: true}},
+                    {set {key: 'old' value: '2' keep_ttl: true if_equal: '2'}}])"),
+                Replies(R"(results: [{set {stored: true}}, {set {stored: true}},
+                    {set {stored: true}}, {set {}}, {set {stored: true}}])"));
+    for (const auto& [key, seconds] : {std::pair{"new", 500}, {"old", 900}, {"added", 500}}) {
+      EXPECT_EQ(redis.Command("GET", key), "2") << key;
+      EXPECT_THAT(redis.Command("PTTL", key), IsNearly(seconds)) << key;
+    }
+    EXPECT_EQ(redis.Command("EXISTS", "none"), 0);
+  }
+}
+
+TEST(DefaultTtlTest, KeepTtlStillWorksWhereRedisAllowsOnlySet) {
+  RedisServer redis;
+  redis.Command("ACL", "SETUSER", "setter", "on", ">secret", "~*", "+set");
+  redis.Command("SET", "old", "1", "EX", 900);
+  const CisternProcess cistern(
+      OneCache("redis://setter:secret@" + redis.address(), "default_ttl: 500s"));
+  EXPECT_THAT(
+      cistern.Call(&CacheRpc::Batch, R"(operations: [
+                  {set {key: 'old' value: '2' keep_ttl: true}},
+                  {set {key: 'new' value: '2' keep_ttl: true}}, {set {key: 'new' value: '3'}}])"),
+      Replies("results: [{set {stored: true}}, {set {stored: true}}, {set {stored: true}}]"));
+  EXPECT_EQ(redis.Command("GET", "old"), "2");
+  EXPECT_THAT(redis.Command("PTTL", "old"), IsNearly(900));
+  EXPECT_EQ(redis.Command("GET", "new"), "3");
 }
 
 TEST(DefaultTtlTest, JitterShortensItButNotACallersOwn) {

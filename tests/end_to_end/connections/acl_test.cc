@@ -58,7 +58,7 @@ std::vector<AclFeature> AclFeatures() {
       {"GetAndExpire", "getex", Calling(&CacheRpc::GetAndExpire, "key: 'a'" + ttl)},
       {"Exists", "exists", Calling(&CacheRpc::Exists, "key: 'a'")},
       {"Expire", "pexpire", Calling(&CacheRpc::Expire, "key: 'a'" + ttl)},
-      {"Persist", "multi exec persist pttl", Calling(&CacheRpc::Expire, "key: 'a' persist: true")},
+      {"Persist", "persist pttl", Calling(&CacheRpc::Expire, "key: 'a' persist: true")},
       {"GetTtl", "pttl", Calling(&CacheRpc::GetTtl, "key: 'a'")},
       {"Increment", "incrby", Calling(&CacheRpc::Increment, "key: 'a'")},
       {"IncrementWithTtl", "multi exec set incrby",
@@ -118,7 +118,7 @@ TEST_P(SmallestAclTest, IsEnoughAndEachCommandIsMissed) {
 TEST(OptionalAclTest, TheNearCache) {
   RedisServer redis;
   const std::string rules =
-      "~* &__redis__:invalidate +get +pttl +client|id +client|tracking +subscribe";
+      "~* resetchannels &__redis__:invalidate +get +pttl +client|id +client|tracking +subscribe";
   const CisternProcess cistern("caches:\n" +
                                CacheOfUser(redis, "near", rules, "0", "near_cache: {}"));
   EXPECT_TRUE(WaitUntil([&] {

@@ -154,9 +154,8 @@ TEST_F(DrainTest, EndsBorrowStreamsAndBlockedCommands) {
   EXPECT_EQ(cistern_.Stop(), 0);
   EXPECT_THAT(cistern_.log(), Not(HasSubstr("cutting off")));
   EXPECT_THAT(idle.Read(), FailsWith("SHUTTING_DOWN"));
-  // Redis may have popped an element just as the connection closed.
-  EXPECT_THAT(blocked.Read(), FailsWith("OUTCOME_UNKNOWN"));
-  EXPECT_THAT(pop.get(), FailsWith("OUTCOME_UNKNOWN"));
+  EXPECT_THAT(blocked.Read(), FailsWith("SHUTTING_DOWN"));
+  EXPECT_THAT(pop.get(), FailsWith("SHUTTING_DOWN"));
 }
 
 }  // namespace

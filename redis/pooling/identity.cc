@@ -1,0 +1,79 @@
+#include "redis/pooling/identity.h"
+
+#include <atomic>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "redis/pooling/endpoint.h"
+
+namespace cistern::redis {
+namespace {
+
+ServerId MadeUpServerId() {
+  static std::atomic<ServerId> last = 0;
+  return ++last;
+}
+
+// 0 if `info` has no run_id.
+ServerId ServerOfInfo(const Reply& info) {
+  const std::size_t start = info.text.find("\nrun_id:");
+  if (!info.is_bulk() || start == std::string::npos) return 0;
+  const std::string_view rest = std::string_view(info.text).substr(start);
+  return std::hash<std::string_view>()(rest.substr(0, rest.find('\r')));
+}
+
+// `tracker` may be null.
+std::vector<Words> QuestionsFor(const Tracker* tracker) {
+  if (tracker == nullptr || tracker->by_run_id) return {{"INFO", "server"}};
+  // Redis refuses to redirect to a client that it does not have.
+  return {{"CLIENT", "TRACKING", "ON", "OPTIN", "REDIRECT", std::to_string(tracker->client_id)},
+          {"CLIENT", "TRACKING", "OFF"}};
+}
+
+ServerId ServerOfAnswer(const Tracker* tracker, const Reply& answer, std::int64_t client_id) {
+  if (tracker == nullptr || tracker->by_run_id) return ServerOfInfo(answer);
+  const bool earlier = client_id != 0 && client_id <= tracker->client_id;
+  return answer.is_error() || earlier ? 0 : tracker->server;
+}
+
+}  // namespace
+
+Tracker::Tracker(const Connection::Facts& listener, std::function<void()> on_other_server)
+    : by_run_id(listener.server != 0),
+      server(by_run_id ? listener.server : MadeUpServerId()),
+      client_id(listener.client_id),
+      on_other_server(std::move(on_other_server)) {}
+
+void TrackerSlot::Set(const std::shared_ptr<const Tracker>& tracker) {
+  const std::lock_guard lock(mutex_);
+  tracker_ = tracker;
+}
+
+std::shared_ptr<const Tracker> TrackerSlot::Get() const {
+  const std::lock_guard lock(mutex_);
+  return tracker_.lock();
+}
+
+ConnectionCallback Identify(std::shared_ptr<const Endpoint> endpoint, ConnectionCallback done) {
+  if (!endpoint->profile->identifies_servers) return done;
+  return [endpoint = std::move(endpoint), done = std::move(done)](auto made) mutable {
+    if (!made.ok()) return done(std::move(made));
+    const std::shared_ptr<const Tracker> tracker = endpoint->tracker.Get();
+    (*made)->Call(QuestionsFor(tracker.get()),
+                  [endpoint, tracker, connection = *made,
+                   done = std::move(done)](const auto& replies) mutable {
+                    if (!replies.ok()) {
+                      connection->Close(replies.status());
+                      return done(AsUnreachable(replies.status(), "during the handshake"));
+                    }
+                    Connection::Facts& facts = connection->facts;
+                    facts.server = ServerOfAnswer(tracker.get(), replies->front(), facts.client_id);
+                    if (tracker && facts.server != tracker->server) tracker->on_other_server();
+                    done(std::move(connection));
+                  });
+  };
+}
+
+}  // namespace cistern::redis

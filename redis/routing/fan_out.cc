@@ -1,0 +1,84 @@
+#include "redis/routing/fan_out.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <utility>
+#include <vector>
+
+#include "redis/call/errors.h"
+#include "spdlog/fmt/fmt.h"
+
+namespace cistern::redis {
+namespace {
+
+std::int64_t MergeIntegers(Spread::Merge merge, std::int64_t one, std::int64_t other) {
+  switch (merge) {
+    case Spread::Merge::kSum:  // Unsigned, since a server may send any number.
+      return static_cast<std::int64_t>(static_cast<std::uint64_t>(one) + other);
+    case Spread::Merge::kMin:
+      return std::min(one, other);
+    case Spread::Merge::kMax:
+      return std::max(one, other);
+    case Spread::Merge::kLogicalAnd:
+      return one != 0 && other != 0 ? 1 : 0;
+    case Spread::Merge::kLogicalOr:
+      return one != 0 || other != 0 ? 1 : 0;
+    default:
+      return one;
+  }
+}
+
+void MergeReplies(Spread::Merge merge, Reply& total, Reply& part) {
+  if (total.is_nil()) {
+    total = std::move(part);
+  } else if (merge == Spread::Merge::kConcatenate) {
+    if (total.is_array()) std::ranges::move(part.items, std::back_inserter(total.items));
+  } else {
+    total.integer = MergeIntegers(merge, total.integer, part.integer);
+    for (std::size_t i = 0; i < std::min(total.items.size(), part.items.size()); ++i) {
+      MergeReplies(merge, total.items[i], part.items[i]);
+    }
+  }
+}
+
+bool MayHaveChangedItsNode(const Command* command) {
+  // The commands that are merged by a logical AND only ask, whatever access they need.
+  if (command->nature == Nature::kRead || command->spread.merge == Spread::Merge::kLogicalAnd) {
+    return false;
+  }
+  return command->progress == Command::Progress::kSent ||
+         (command->progress == Command::Progress::kAnswered && !command->reply.is_error());
+}
+
+// The nodes that have no script to kill say NOTBUSY, and the one that matters says something else.
+int Relevance(const Command* command) {
+  return command->status.ok() ? 0 : RedisWordOf(command->status) == "NOTBUSY" ? 1 : 2;
+}
+
+}  // namespace
+
+void MergeOutcomes(Command& original, std::span<Command* const> copies) {
+  std::vector<Command*> all = {&original};
+  all.insert(all.end(), copies.begin(), copies.end());
+  const Spread::Merge merge = original.spread.merge;
+  const auto success = std::ranges::find(all, 0, Relevance);
+  const absl::Status failure = (*std::ranges::max_element(all, {}, Relevance))->status;
+
+  if (failure.ok()) {
+    for (Command* copy : copies) MergeReplies(merge, original.reply, copy->reply);
+  } else if (merge == Spread::Merge::kOneSucceeded && success != all.end()) {
+    original = Command(**success);
+  } else if (std::ranges::none_of(all, MayHaveChangedItsNode)) {
+    original.status = failure;
+  } else {
+    // The other reasons would say that nothing was changed.
+    original.status = MakeError(
+        Reason::kOutcomeUnknown,
+        fmt::format("the command may have run on only some of the nodes: {}", MessageOf(failure)),
+        RedisWordOf(failure));
+  }
+}
+
+}  // namespace cistern::redis
