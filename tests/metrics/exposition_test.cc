@@ -4,7 +4,9 @@
 #include <gtest/gtest.h>
 
 #include <chrono>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "tests/support/free_port.h"
 
@@ -29,14 +31,13 @@ class ExpositionTest : public testing::Test {
   }
   ~ExpositionTest() override { runtime_.Close(); }
 
-  std::string Text() const {
-    return Expose({caches_, rpcs_, reloads_, PortCertificates(), "1.2.3"});
-  }
+  std::string Text() const { return Expose({caches_, rpcs_, reloads_, certificates_, "1.2.3"}); }
 
   redis::Runtime runtime_{1, {}};
   cache::Registry caches_{runtime_};
   RpcStats rpcs_;
   ReloadStats reloads_;
+  PortCertificates certificates_{std::make_shared<std::vector<tls::CertificateInUse>>()};
 };
 
 TEST_F(ExpositionTest, BucketsAreCumulative) {

@@ -133,9 +133,9 @@ TEST(CursorTest, StaysOnOneServerThoughReadsPreferReplicas) {
   RedisServer& primary = cluster.node(0);
   MustRun(cluster.AddNode(), {"CLUSTER", "REPLICATE", primary.Command("CLUSTER", "MYID").text});
   MustRun(primary, {"EVAL",
-                    "for i = 1, 1000 do redis.call('HSET', KEYS[1], 'f' .. i, 1) "
-                    "redis.call('SADD', KEYS[2], 'f' .. i) "
-                    "redis.call('ZADD', KEYS[3], 1, 'f' .. i) end",
+                    ("for i = 1, 1000 do redis.call('HSET', KEYS[1], 'f' .. i, 1) "
+                     "redis.call('SADD', KEYS[2], 'f' .. i) "
+                     "redis.call('ZADD', KEYS[3], 1, 'f' .. i) end"),
                     "3", "{a}hash", "{a}set", "{a}sorted"});
   cluster.Settle();
   const CisternProcess cistern(
