@@ -100,8 +100,8 @@ std::optional<Validity> ValidityOfPeer(const ssl_st& connection) {
     return std::nullopt;
   }
   const STACK_OF(X509)* const chain = SSL_get0_verified_chain(&connection);
-  std::vector<Validity> path;
-  for (int i = 0; i < sk_X509_num(chain); ++i) path.push_back(ValidityOf(*sk_X509_value(chain, i)));
+  std::vector<Validity> path(std::max(sk_X509_num(chain), 0));
+  for (int i = 0; i < std::ssize(path); ++i) path[i] = ValidityOf(*sk_X509_value(chain, i));
   return FirstToLapse(path);
 }
 
