@@ -111,13 +111,13 @@ absl::Status InvalidationFeed::Advance(const redis::Reply& reply) {
 }
 
 void InvalidationFeed::WatchForOtherServers() {
-  tracker_ = std::make_shared<const redis::Tracker>(facts_, [node = node_,
-                                                             weak = std::weak_ptr(listener_)] {
-    node->RenewConnections();
+  auto on_other_server = [node = node_, weak = std::weak_ptr(listener_)] {
     if (const auto listener = weak.lock()) {
       listener->Drop(MakeError(Reason::kRedisNotReady, "the address now leads to another server"));
     }
-  });
+    node->FollowAddress();
+  };
+  tracker_ = std::make_shared<const redis::Tracker>(facts_, std::move(on_other_server));
   node_->endpoint().tracker.Set(tracker_);
 }
 

@@ -70,7 +70,10 @@ bool NearCache::MayKeep(std::string_view key, redis::ServerId server) const {
   std::unique_lock lock(mutex_);
   const redis::Router::TopologyPtr topology = topology_;
   lock.unlock();
-  if (const auto* shard = topology->ShardOf(SlotOf(key))) shard->primary->RenewConnections();
+  const redis::Topology::Shard* shard = topology->ShardOf(SlotOf(key));
+  // A connection that is older than the listener may just have had no way to tell.
+  if (shard != nullptr && server == 0) shard->primary->RenewConnections();
+  if (shard != nullptr && server != 0) shard->primary->FollowAddress();
   return false;
 }
 

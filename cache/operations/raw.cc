@@ -92,6 +92,7 @@ absl::StatusOr<CommandInfo> EncodeRaw(const Grant& grant, const redis::CommandTa
     if (views.size() > 1) position = redis::ScanPosition::Parse(views[1]);
     if (!position) return Invalid(grant, "args: SCAN's cursor must be 0, or one that SCAN gave");
     info->spread.slot = position->slot;
+    info->spread.layout = position->layout;
     views[1] = position->node_cursor;
   }
   batch.Add(info->nature, info->keys, views);

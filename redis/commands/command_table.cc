@@ -126,7 +126,8 @@ absl::StatusOr<CommandInfo> CommandTable::Describe(Args args) const {
     const std::string& container = entry->rule.info.name;
     if (const Entry* subcommand = Find(container, args[1])) {
       entry = subcommand;
-    } else if (entry->lists_subcommands) {
+    } else if (entry->lists_subcommands || args[1].find('\0') != std::string_view::npos) {
+      // Redis 6 would read the word up to its NUL, and run a subcommand with other rules.
       return CommandRefusal(
           fmt::format("unknown subcommand '{}' of {}", Printable(args[1]), container));
     }

@@ -54,7 +54,7 @@ void ReportReadOnly(ConnectionPool& pool, const std::shared_ptr<Endpoint>& endpo
 void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback done) {
   const Profile& profile = *key.endpoint->profile;
   Connector::Request request{.address = key.endpoint->address,
-                             .name = fmt::format("cistern:{}:{}", profile.cache, Name(key.lane)),
+                             .name = ConnectionName(profile, key.lane),
                              .connect_timeout = profile.tuning.Get()->connect_timeout,
                              .link = key.endpoint->link,
                              .for_callers = key.lane != Lane::kListener,

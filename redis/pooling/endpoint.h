@@ -80,6 +80,11 @@ inline std::string Describe(const Endpoint& endpoint) {
   return "cache " + endpoint.profile->cache + ", node " + endpoint.node;
 }
 
+// What CLIENT LIST calls the pooled connections of a cache.
+inline std::string ConnectionName(const Profile& profile, Lane lane) {
+  return "cistern:" + profile.cache + ":" + std::string(Name(lane));
+}
+
 // For a short connection of Cistern's own to a server, outside the pool and its metrics.
 inline Connector::Request CheckupRequest(const Profile& profile, const Address& server,
                                          const std::string& purpose) {

@@ -88,11 +88,15 @@ void Node::BorrowListener(ConnectionCallback done) {
 }
 
 void Node::Reconnect() {
-  if (!TakeReconnectTurn(reconnected_at_)) return;
-  ReportReadOnly(runtime_.pool(), endpoint_);
+  if (FollowAddress()) ReportReadOnly(runtime_.pool(), endpoint_);
+}
+
+bool Node::FollowAddress() {
+  if (!TakeReconnectTurn(reconnected_at_)) return false;
   ClearCallersLanes();
   // A listener would never come free.
   runtime_.pool().Revoke(key(Lane::kListener));
+  return true;
 }
 
 void Node::RenewConnections() {

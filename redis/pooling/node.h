@@ -27,10 +27,12 @@ class Node : public std::enable_shared_from_this<Node> {
   // lives, and is then destroyed.
   void BorrowListener(ConnectionCallback done);
 
-  // Replaces the connections as they come free, since the address may lead elsewhere now. Does so
-  // only a few times a second, however often it is asked.
+  // Replaces the connections as they come free, and the listeners now, since the address may lead
+  // elsewhere. Does so only a few times a second, and returns whether it did.
+  bool FollowAddress();
+  // The same after a READONLY reply, which it reports.
   void Reconnect();
-  // As Reconnect(), but leaves the listeners, and reports nothing.
+  // The same, but leaves the listeners.
   void RenewConnections();
   // Replaces the connections if the role has changed, since only a replica's send READONLY.
   void SetReplica(bool replica);

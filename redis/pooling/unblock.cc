@@ -11,28 +11,69 @@ namespace {
 
 constexpr Duration kTimeToUnblock = std::chrono::seconds(1);
 
+// Ends blocked commands through a connection of its own, which it closes when it is destroyed.
+class Unblocker : public std::enable_shared_from_this<Unblocker> {
+ public:
+  Unblocker(std::vector<std::shared_ptr<Connection>> blocked, std::string name, absl::Status cause)
+      : blocked_(std::move(blocked)), name_(std::move(name)), cause_(std::move(cause)) {}
+  ~Unblocker() {
+    if (own_) own_->Close(NoLongerNeeded());
+  }
+
+  void OnConnected(const absl::StatusOr<std::shared_ptr<Connection>>& made) {
+    if (!made.ok()) return GiveUp();
+    own_ = *made;
+    std::vector<Words> commands;
+    commands.reserve(blocked_.size());
+    for (const auto& connection : blocked_)
+      commands.push_back({"CLIENT", "LIST", "ID", IdOf(*connection)});
+    own_->Call(commands, [self = shared_from_this()](const auto& listings) {
+      listings.ok() ? self->Unblock(*listings) : self->GiveUp();
+    });
+  }
+
+ private:
+  static std::string IdOf(const Connection& connection) {
+    return std::to_string(connection.facts.client_id);
+  }
+
+  // If the address now leads to another server, the same id is a stranger's there.
+  void Unblock(const std::vector<Reply>& listings) {
+    std::vector<Words> commands;
+    for (std::size_t i = 0; i < blocked_.size(); ++i) {
+      if (listings[i].is_error() ||
+          listings[i].text.find(" name=" + name_ + " ") != std::string::npos) {
+        commands.push_back({"CLIENT", "UNBLOCK", IdOf(*blocked_[i]), "ERROR"});
+      }
+    }
+    if (commands.empty()) return GiveUp();
+    own_->Call(commands, [self = shared_from_this()](const auto& replies) {
+      if (!replies.ok() || replies->front().is_error()) self->GiveUp();
+    });
+  }
+
+  void GiveUp() const {
+    for (const auto& connection : blocked_) connection->Close(cause_);
+  }
+
+  const std::vector<std::shared_ptr<Connection>> blocked_;
+  const std::string name_;  // Of each in CLIENT LIST.
+  const absl::Status cause_;
+  std::shared_ptr<Connection> own_;
+};
+
 }  // namespace
 
 void UnblockAndClose(const Endpoint& endpoint, std::vector<std::shared_ptr<Connection>> connections,
                      const absl::Status& cause) {
-  std::vector<Words> commands;
-  commands.reserve(connections.size());
   for (const auto& connection : connections) {
-    commands.push_back({"CLIENT", "UNBLOCK", std::to_string(connection->facts.client_id), "ERROR"});
     connection->loop().PostAfter(kTimeToUnblock, [connection, cause] { connection->Close(cause); });
   }
-  auto give_up = [connections = std::move(connections), cause] {
-    for (const auto& connection : connections) connection->Close(cause);
-  };
+  const auto unblocker = std::make_shared<Unblocker>(
+      std::move(connections), ConnectionName(*endpoint.profile, Lane::kExclusive), cause);
   endpoint.profile->connector->Connect(
       CheckupRequest(endpoint, "unblock"),
-      [commands = std::move(commands), give_up = std::move(give_up)](const auto& made) {
-        if (!made.ok()) return give_up();
-        (*made)->Call(commands, [connection = *made, give_up](const auto& replies) {
-          connection->Close(NoLongerNeeded());
-          if (!replies.ok() || replies->front().is_error()) give_up();
-        });
-      });
+      [unblocker](const auto& made) { unblocker->OnConnected(made); });
 }
 
 bool WasUnblocked(const Command& command) {

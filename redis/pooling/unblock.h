@@ -9,9 +9,10 @@
 
 namespace cistern::redis {
 
-// Closes `connections`, all to `endpoint`, with `cause`. It first has Redis end the commands that
-// are blocked on them, since only that reply proves that a blocking pop took nothing. It waits for
-// this for at most a second, and not at all once Redis has refused CLIENT UNBLOCK. Thread-safe.
+// Closes `connections`, exclusive ones to `endpoint`, with `cause`. It first has Redis end the
+// commands that are blocked on them, since only that reply proves that a blocking pop took nothing.
+// It waits for this for at most a second, and not at all once Redis has refused CLIENT UNBLOCK.
+// Thread-safe.
 void UnblockAndClose(const Endpoint& endpoint, std::vector<std::shared_ptr<Connection>> connections,
                      const absl::Status& cause);
 

@@ -21,8 +21,9 @@ std::string_view WithoutScriptPreamble(std::string_view error) {
   if (!error.starts_with("ERR Error running script")) return error;
   for (const std::string_view word :
        {"OOM ", "READONLY ", "NOREPLICAS ", "MISCONF ", "WRONGTYPE "}) {
-    if (const std::size_t at = error.find(word); at != std::string_view::npos) {
-      return error.substr(at);
+    const std::string_view before = error.substr(0, error.find(word));
+    if (before != error && (before.ends_with(": ") || before.ends_with(": -"))) {
+      return error.substr(before.size());
     }
   }
   return error;

@@ -17,10 +17,11 @@ struct Spread {
   };
 
   enum class Merge : std::uint8_t {
-    kConcatenate,   // Of arrays. Of other replies, the first that is not nil.
+    kConcatenate,   // Of arrays. Of other replies, the first.
     kAllSucceeded,  // The first reply.
     kOneSucceeded,
-    kSum,  // From here on, of integers, or of arrays of them place by place.
+    kAnyAtRandom,  // Of the replies that are not nil.
+    kSum,          // From here on, of integers, or of arrays of them place by place.
     kMin,
     kMax,
     kLogicalAnd,
@@ -32,6 +33,7 @@ struct Spread {
   Reach reach = Reach::kAnyPrimary;
   Merge merge = Merge::kConcatenate;
   std::uint16_t slot = 0;
+  std::uint16_t layout = 0;  // For SCAN; see ScanPosition.
 };
 
 }  // namespace cistern::redis

@@ -35,7 +35,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   void Begin(Router::TopologyPtr topology) {
     topology_ = std::move(topology);
-    if (topology_->shards.empty()) {
+    if (topology_->shards.empty() && !AimAtBusySeed()) {
       for (Command& command : commands()) command.status = topology_->error;
       return done_();
     }
@@ -71,6 +71,13 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   };
 
   std::vector<Command>& commands() { return batch_->commands; }
+
+  // A script that keeps a cluster from being discovered is on its seed, and can be killed there.
+  bool AimAtBusySeed() {
+    if (!batch_->remedy || !commands().front().spread.fans_out()) return false;
+    batch_->node = router_->NodeAt(router_->profile().deployment.cluster->seeds.front(), true);
+    return batch_->node != nullptr;
+  }
 
   // Refusals are routine in a cluster, so commands that must keep their order never fly together.
   void PlanForCluster() {

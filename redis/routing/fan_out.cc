@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <random>
 #include <utility>
 #include <vector>
 
@@ -31,9 +32,7 @@ std::int64_t MergeIntegers(Spread::Merge merge, std::int64_t one, std::int64_t o
 }
 
 void MergeReplies(Spread::Merge merge, Reply& total, Reply& part) {
-  if (total.is_nil()) {
-    total = std::move(part);
-  } else if (merge == Spread::Merge::kConcatenate) {
+  if (merge == Spread::Merge::kConcatenate) {
     if (total.is_array()) std::ranges::move(part.items, std::back_inserter(total.items));
   } else {
     total.integer = MergeIntegers(merge, total.integer, part.integer);
@@ -41,6 +40,12 @@ void MergeReplies(Spread::Merge merge, Reply& total, Reply& part) {
       MergeReplies(merge, total.items[i], part.items[i]);
     }
   }
+}
+
+Reply AnyReplyAtRandom(std::vector<Command*> commands) {
+  thread_local std::minstd_rand random(std::random_device{}());
+  std::erase_if(commands, [](const Command* command) { return command->reply.is_nil(); });
+  return commands.empty() ? Reply() : std::move(commands[random() % commands.size()]->reply);
 }
 
 bool MayHaveChangedItsNode(const Command* command) {
@@ -66,7 +71,9 @@ void MergeOutcomes(Command& original, std::span<Command* const> copies) {
   const auto success = std::ranges::find(all, 0, Relevance);
   const absl::Status failure = (*std::ranges::max_element(all, {}, Relevance))->status;
 
-  if (failure.ok()) {
+  if (failure.ok() && merge == Spread::Merge::kAnyAtRandom) {
+    original.reply = AnyReplyAtRandom(all);
+  } else if (failure.ok()) {
     for (Command* copy : copies) MergeReplies(merge, original.reply, copy->reply);
   } else if (merge == Spread::Merge::kOneSucceeded && success != all.end()) {
     original = Command(**success);

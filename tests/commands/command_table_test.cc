@@ -151,6 +151,7 @@ TEST_P(CommandTableTest, MarksWhatIsDangerousOrReachesFurther) {
 
 TEST_P(CommandTableTest, ReadsAnOptionOnlyUpToANul) {
   using std::string_literals::operator""s;
+  EXPECT_FALSE(TryDescribe("SCRIPT DEBUG\0 YES"s).ok());
   EXPECT_TRUE(Describe("COPY a b DB\0 1"s).other_database);
   EXPECT_THAT(Describe("SORT a store\0x b"s).keys, ElementsAre("a", "b"));
   EXPECT_THAT(Describe("SORT a GET\0 store ALPHA"s).keys, ElementsAre("a"));

@@ -70,6 +70,7 @@ using ScriptErrorTest = ServiceFixture;
 TEST_F(ScriptErrorTest, HasTheWordOfTheCommandThatFailed) {
   redis_.Command("RPUSH", "list", "1");
   EXPECT_EQ(cistern_.Call(&CacheRpc::Delete, "key: 'list' if_equal: '1'").redis_error, "WRONGTYPE");
+  EXPECT_THAT(cistern_.Execute({"EVAL", "error('no ROOM left')", "0"}), FailsWith("REDIS_ERROR"));
 }
 
 // Returns once Redis answers BUSY. The script runs until it is killed.
@@ -106,6 +107,14 @@ TEST(RemedyTest, ScriptKillFindsTheBusyShard) {
   const RedisClient runaway = StartRunawayScript(cluster.node(2));
   EXPECT_THAT(cistern.Execute({"SCRIPT", "KILL"}), Replies("reply {status: 'OK'}"));
   EXPECT_TRUE(WaitUntil([&] { return cluster.node(2).Command("PING") == "PONG"; }));
+}
+
+TEST(RemedyTest, ScriptKillReachesASeedThatIsTooBusyToBeDiscovered) {
+  const RedisCluster cluster({.shards = 1});
+  const RedisClient runaway = StartRunawayScript(cluster.node(0));
+  const CisternProcess cistern(CacheOn(cluster));
+  EXPECT_THAT(cistern.Execute({"SCRIPT", "KILL"}), Replies("reply {status: 'OK'}"));
+  EXPECT_TRUE(WaitUntil([&] { return cistern.Set("a", "1").ok(); }));
 }
 
 TEST(RemedyTest, UnpausingDoesNotWaitBehindAPausedWrite) {

@@ -31,6 +31,14 @@ TEST_F(UnblockTest, TheOutcomeIsUnknownIfRedisForbidsUnblocking) {
   EXPECT_THAT(StopWhileBlocked(), FailsWith("OUTCOME_UNKNOWN"));
 }
 
+TEST_F(UnblockTest, NobodyIsUnblockedOnAnotherServerAtTheSameAddress) {
+  SKIP_ON_REDIS_6("counts of subcommands");
+  RedisServer other;
+  EXPECT_THAT(StopWhileBlocked([&] { relay_.Retarget(other.port()); }),
+              FailsWith("OUTCOME_UNKNOWN"));
+  EXPECT_EQ(other.CommandCount("client|unblock"), 0);
+}
+
 TEST_F(UnblockTest, TheOutcomeIsUnknownIfAnEntryWasTakenAndItsReplyLost) {
   EXPECT_THAT(StopWhileBlocked([&] {
                 relay_.Hold(Relay::kReplies, "XREADGROUP");

@@ -38,12 +38,13 @@ class OtherServerTest : public testing::TestWithParam<const char*> {
   CisternProcess cistern_{Yaml()};
 };
 
-INSTANTIATE_TEST_SUITE_P(
-    , OtherServerTest,
-    testing::Values(
-        "&* +@all",
-        "resetchannels &__redis__:invalidate +get +pttl +client|id +client|tracking +subscribe"),
-    [](const auto& test) { return test.index == 0 ? "WithInfo" : "UnderTheSmallestAcl"; });
+INSTANTIATE_TEST_SUITE_P(, OtherServerTest,
+                         testing::Values("&* +@all",
+                                         "resetchannels &__redis__:invalidate &news +get +pttl "
+                                         "+client|id +client|tracking +subscribe"),
+                         [](const auto& test) {
+                           return test.index == 0 ? "WithInfo" : "UnderTheSmallestAcl";
+                         });
 
 TEST_P(OtherServerTest, ANewSharedConnectionShowsIt) {
   ASSERT_THAT(cistern_.Call(&AdminRpc::ClearPool, "lane: 'shared'"), Succeeds());
@@ -61,6 +62,16 @@ TEST_P(OtherServerTest, ANewListenerShowsIt) {
 TEST_P(OtherServerTest, ThePollOfInfoShowsItWhileEveryReadIsAHit) {
   ASSERT_THAT(cistern_.Call(&AdminRpc::GetServerInfo), Succeeds());  // Polls now.
   ExpectToFollowTheNewServer();
+}
+
+TEST_P(OtherServerTest, SubscribersMoveToo) {
+  relay_.Retarget(old_.port());
+  auto subscriber = cistern_.Open(&CacheRpc::Subscribe, "channels: 'news'");
+  ASSERT_THAT(subscriber.Read(), Replies("subscribed: true"));
+  relay_.Retarget(new_.port());
+  ASSERT_THAT(cistern_.Call(&AdminRpc::GetServerInfo), Succeeds());
+  EXPECT_THAT(subscriber.Read(), Replies("gap: true"));
+  EXPECT_TRUE(WaitUntil([&] { return new_.Command("PUBLISH", "news", "x") == 1; }));
 }
 
 TEST_P(OtherServerTest, NewConnectionsToTheSameServerCostNoEntry) {

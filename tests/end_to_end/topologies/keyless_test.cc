@@ -1,3 +1,4 @@
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -16,7 +17,9 @@ std::vector<std::string> BulksOf(const v1::Value& array) {
 }
 
 // What a caller gathers with a command of the SCAN family, whose cursor follows `prefix`.
-std::set<std::string> WalkCursor(const Client& cistern, const std::vector<std::string>& prefix) {
+std::set<std::string> WalkCursor(
+    const Client& cistern, const std::vector<std::string>& prefix,
+    const std::function<void()>& after_first_page = [] {}) {
   std::set<std::string> seen;
   std::string cursor = "0";
   for (int page = 0; page < 1000; ++page) {
@@ -27,6 +30,7 @@ std::set<std::string> WalkCursor(const Client& cistern, const std::vector<std::s
     for (const std::string& item : BulksOf(reply->reply().array().items(1))) seen.insert(item);
     cursor = reply->reply().array().items(0).bulk();
     if (cursor == "0") return seen;
+    if (page == 0) after_first_page();
   }
   ADD_FAILURE() << "the cursor never came back to 0";
   return seen;
@@ -69,6 +73,9 @@ TEST_F(KeylessTest, TheRepliesOfAllShardsAreMerged) {
                                    SetOperation(b_, "1") + "operations {execute {args: 'DBSIZE'}}");
   EXPECT_EQ(batch->results(1).execute().reply().integer(), 2);
   EXPECT_THAT(BulksOf(cistern_.Execute({"KEYS", "*"})->reply()), UnorderedElementsAre(b_, c_));
+  for (const std::string& key : {b_, c_}) {
+    EXPECT_TRUE(WaitUntil([&] { return cistern_.Execute({"RANDOMKEY"})->reply().bulk() == key; }));
+  }
 
   const std::string on_one = cluster_.node(0).Command("SCRIPT", "LOAD", "return 1").text;
   const std::string on_all = cistern_.Execute({"SCRIPT", "LOAD", "return 2"})->reply().bulk();
@@ -89,6 +96,17 @@ TEST_F(KeylessTest, ACallersOwnScanWalksEveryShard) {
   for (int i = 0; i < 300; ++i) sets += SetOperation("key" + std::to_string(i), "1");
   ASSERT_EQ(cistern_.Call(&CacheRpc::Batch, sets)->failed_count(), 0);
   EXPECT_THAT(WalkCursor(cistern_, {"SCAN"}), SizeIs(300));
+  // A shard that gains the lowest slot comes to stand behind the cursor.
+  const std::string in_slot_0 = "{3560}";
+  ASSERT_EQ(cluster_.SlotOf(in_slot_0), 0);
+  const auto move_slot = [&] {
+    cluster_.MoveSlots(0, 1, cluster_.node(0), cluster_.node(2));
+    EXPECT_TRUE(WaitUntil([&] {
+      const int redirects = ErrorCount(cluster_.node(0), "MOVED");
+      return cistern_.Get(in_slot_0).ok() && ErrorCount(cluster_.node(0), "MOVED") == redirects;
+    }));
+  };
+  EXPECT_THAT(WalkCursor(cistern_, {"SCAN"}, move_slot), SizeIs(300));
   EXPECT_THAT(cistern_.Execute({"SCAN", "x"}), FailsWith("INVALID_REQUEST", HasSubstr("cursor")));
 }
 
