@@ -45,7 +45,7 @@ Done Counted(GrantPtr grant, std::shared_ptr<const CallContext> call, OperationK
              Done done) {
   return [grant = std::move(grant), call = std::move(call), kind,
           done = std::move(done)](absl::Status answer) mutable {
-    grant->counters->Count(kind, Outcome(answer, call->departure()));
+    grant->counters->Count(kind, Outcome(answer, call->departure(), call->waits_on_purpose));
     done(std::move(answer));
   };
 }
@@ -115,11 +115,11 @@ std::shared_ptr<const Settings> Cache::settings() const {
   return settings_;
 }
 
-std::vector<Cache::OperationCount> Cache::OperationCounts() const {
+std::vector<Cache::OperationCount> Cache::OperationCounts(OutcomesBy by) const {
   std::vector<OperationCount> counts;
   const std::lock_guard lock(mutex_);
   for (const auto& entry : counters_) {
-    entry.second.ForEach([&](auto operation, auto outcome, std::uint64_t count) {
+    entry.second.ForEach(by, [&](auto operation, auto outcome, std::uint64_t count) {
       counts.push_back({entry.first, operation, outcome, count});
     });
   }

@@ -93,7 +93,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   Published<Audience>& audience() { return audience_; }
   ClaimQueues& claims() { return claims_; }
   HotKeys& hot_keys() { return hot_keys_; }
-  std::vector<OperationCount> OperationCounts() const;
+  std::vector<OperationCount> OperationCounts(OutcomesBy by = OutcomesBy::kLabel) const;
 
  private:
   const std::string name_;

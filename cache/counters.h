@@ -40,31 +40,49 @@ inline constexpr auto kOperationNames = std::to_array<std::string_view>(
      "get_or_claim", "fill", "batch"});
 static_assert(kOperationNames.size() == static_cast<std::size_t>(OperationKind::kBatch) + 1);
 
-// The `outcome` label: `ok`, an error's reason, or how the caller left before its answer.
+// The `outcome` label: `ok`, an error's reason, or how the caller left before its answer. Some
+// labels cover a finer cause, which `doctor` tells apart.
 class Outcome {
  public:
-  static constexpr std::size_t kCount = kReasonCount + 3;
+  static constexpr std::string_view kDenied = "NOPERM";  // Redis's ACL refused a command.
+  static constexpr std::string_view kLeftAWait = "left a deliberate wait";
+  static constexpr std::size_t kLabelCount = kReasonCount + 3;
+  static constexpr std::size_t kCount = kLabelCount + 3;
 
   // A caller that has left never sees `answer`, so its departure is the outcome.
-  explicit Outcome(const absl::Status& answer, Departure departure = Departure::kNone)
-      : index_(departure != Departure::kNone || answer.ok()
-                   ? kReasonCount + static_cast<std::size_t>(departure)
-                   : static_cast<std::size_t>(ReasonOf(answer))) {}
+  explicit Outcome(const absl::Status& answer, Departure departure = Departure::kNone,
+                   bool waits_on_purpose = false) {
+    if (departure != Departure::kNone || answer.ok()) {
+      const bool left_a_wait = departure != Departure::kNone && waits_on_purpose;
+      index_ = (left_a_wait ? kLabelCount : kReasonCount) + static_cast<std::size_t>(departure);
+    } else {
+      const Reason reason = ReasonOf(answer);
+      const bool denied = reason == Reason::kRedisError && RedisWordOf(answer) == kDenied;
+      index_ = denied ? kLabelCount : static_cast<std::size_t>(reason);
+    }
+  }
 
-  // REQUIRES: index < kCount.
+  // Indices from kLabelCount on are the finer causes. These two REQUIRE: index < kCount.
+  static std::size_t LabelIndexOf(std::size_t index) {
+    if (index < kLabelCount) return index;
+    return index == kLabelCount ? static_cast<std::size_t>(Reason::kRedisError)
+                                : index - kLabelCount + kReasonCount;
+  }
   static std::string_view NameAt(std::size_t index) {
-    // In the order of Departure.
-    constexpr auto kOthers =
-        std::to_array<std::string_view>({"ok", "DEADLINE_EXCEEDED", "CANCELLED"});
+    // Each three in the order of Departure.
+    constexpr auto kOthers = std::to_array<std::string_view>(
+        {"ok", "DEADLINE_EXCEEDED", "CANCELLED", kDenied, kLeftAWait, kLeftAWait});
     return index < kReasonCount ? Name(static_cast<Reason>(index)) : kOthers[index - kReasonCount];
   }
 
   std::size_t index() const { return index_; }
-  std::string_view name() const { return NameAt(index_); }
+  std::string_view name() const { return NameAt(LabelIndexOf(index_)); }
 
  private:
   std::size_t index_;
 };
+
+enum class OutcomesBy { kLabel, kCause };
 
 // One client's operations on one cache, by kind and outcome. Lock-free.
 class OperationCounters {
@@ -76,11 +94,14 @@ class OperationCounters {
 
   // Calls visit(operation, outcome, count) for each count that is not zero.
   template <typename Visit>
-  void ForEach(Visit visit) const {
+  void ForEach(OutcomesBy by, Visit visit) const {
     for (std::size_t kind = 0; kind < counts_.size(); ++kind) {
-      for (std::size_t outcome = 0; outcome < Outcome::kCount; ++outcome) {
-        const std::uint64_t count = counts_[kind][outcome];
-        if (count != 0) visit(kOperationNames[kind], Outcome::NameAt(outcome), count);
+      std::array<std::uint64_t, Outcome::kCount> sums{};
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        sums[by == OutcomesBy::kLabel ? Outcome::LabelIndexOf(i) : i] += counts_[kind][i];
+      }
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        if (sums[i] != 0) visit(kOperationNames[kind], Outcome::NameAt(i), sums[i]);
       }
     }
   }

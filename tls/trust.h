@@ -6,8 +6,8 @@
 
 namespace cistern::tls {
 
-// The authorities in `pem`, each marked as trusted in its own right. Unmarked, an intermediate is
-// trusted only if its root is there too. For gRPC, which has no setting for that.
+// The authorities in `pem`, where each intermediate that lacks its issuer is marked as trusted in
+// its own right, for the uses that it allows. For gRPC, which has no setting for that.
 std::string AsTrustAnchors(std::string_view pem);
 
 // `host` as certificates and SNI spell it: without the dot that ends an absolute name.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <ctime>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -91,6 +92,20 @@ std::optional<Validity> ValidityOfAuthorities(std::string_view pem) {
     authorities.push_back(ValidityOf(*authority));
   }
   return LongestLasting(authorities);
+}
+
+std::optional<Validity> ValidityOfNextAuthorityToEnd(std::string_view pem) {
+  std::map<std::string, std::vector<Validity>> by_name;
+  for (const Certificate& authority : ParseCertificates(pem)) {
+    const Validity validity = ValidityOf(*authority);
+    by_name[validity.subject].push_back(validity);
+  }
+  std::vector<Validity> valid;
+  for (const auto& [name, generations] : by_name) {
+    const Validity latest = *LongestLasting(generations);
+    if (!latest.Lapse(absl::Now())) valid.push_back(latest);
+  }
+  return valid.empty() ? ValidityOfAuthorities(pem) : FirstToLapse(valid);
 }
 
 std::optional<Validity> ValidityOfPeer(const ssl_st& connection) {

@@ -39,6 +39,10 @@ std::optional<Validity> ValidityOfChain(std::string_view pem);
 // Of a bundle of authorities, where an old one may stand beside its successor: the one that ends
 // last, among those that are valid now if there are any.
 std::optional<Validity> ValidityOfAuthorities(std::string_view pem);
+// Of the same bundle, where each authority may have certificates of its own: the first to end,
+// among those that are valid now and have no successor of the same name; else as
+// ValidityOfAuthorities().
+std::optional<Validity> ValidityOfNextAuthorityToEnd(std::string_view pem);
 // Of the path from a peer to the authority that vouches for it: the one that ends first. A
 // handshake that failed on a date has one too.
 std::optional<Validity> ValidityOfPeer(const ssl_st& connection);

@@ -333,7 +333,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       return step.value.Take(*replies.front()) ? absl::OkStatus() : UnexpectedReply(*grant_);
     }
     if (!step.operation->has_execute())
-      return DecodeTyped(*grant_, *step.operation, replies, result);
+      return DecodeTyped(*grant_, *step.operation, replies, start_, result);
     DecodeRaw(*replies.front(), *result.mutable_execute()->mutable_reply());
     return absl::OkStatus();
   }
@@ -341,18 +341,19 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   // Sums first, so that a batch costs the shared counters a few writes and not one an operation.
   void Count() {
     const Departure departure = batch_.call->departure();
+    const bool waits = batch_.call->waits_on_purpose;
     std::array<std::uint32_t, kOperationNames.size()> succeeded{};
     for (const Step& step : steps_) {
       if (step.failure.ok()) {
         ++succeeded[static_cast<std::size_t>(KindOf(*step.operation))];
       } else {
-        grant_->counters->Count(KindOf(*step.operation), Outcome(step.failure, departure));
+        grant_->counters->Count(KindOf(*step.operation), Outcome(step.failure, departure, waits));
       }
     }
     for (std::size_t kind = 0; kind < succeeded.size(); ++kind) {
       if (succeeded[kind] == 0) continue;
       grant_->counters->Count(static_cast<OperationKind>(kind),
-                              Outcome(absl::OkStatus(), departure), succeeded[kind]);
+                              Outcome(absl::OkStatus(), departure, waits), succeeded[kind]);
     }
   }
 
@@ -363,6 +364,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
   absl::FixedArray<Section, 1> sections_;
   absl::InlinedVector<Step, 1> steps_;
   TableOrError table_ = TableOrError::value_type();
+  const TimePoint start_ = Now();
   const bool in_stream_;
   Done done_;
 };

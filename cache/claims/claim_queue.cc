@@ -111,6 +111,7 @@ class ClaimQueues::Queue : public std::enable_shared_from_this<Queue> {
       first.response->set_claim(token);
       first.done(absl::OkStatus());
     }
+    for (const Waiter& waiter : asking_) waiter.call->waits_on_purpose = true;
     Pause();
   }
 

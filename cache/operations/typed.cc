@@ -1,5 +1,6 @@
 #include "cache/operations/typed.h"
 
+#include <chrono>
 #include <string>
 #include <utility>
 
@@ -153,8 +154,15 @@ void DecodeTtl(std::int64_t milliseconds, v1::GetTtlResponse& response) {
   response.mutable_ttl()->set_nanos(static_cast<std::int32_t>(milliseconds % 1000) * 1'000'000);
 }
 
+// For Expire, from the answers to PTTL, if that was asked, and to PEXPIRE or PERSIST. A key that
+// lost its TTL between the two either expired, or was written by someone who may count as later.
+bool WasFound(std::int64_t milliseconds, std::int64_t changed, TimePoint start) {
+  const auto elapsed = std::chrono::ceil<std::chrono::milliseconds>(Now() - start).count();
+  return changed == 1 || milliseconds == -1 || milliseconds > elapsed;
+}
+
 // False if the reply has a shape that the operation's command never gives.
-bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last,
+bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last, TimePoint start,
                  v1::Result& result) {
   switch (operation.kind_case()) {
     case v1::Operation::kGetAndDelete:
@@ -171,7 +179,7 @@ bool DecodeReply(const v1::Operation& operation, const Reply& first, Reply& last
       result.mutable_exists()->set_exists(last.integer > 0);
       break;
     case v1::Operation::kExpire:
-      result.mutable_expire()->set_found(last.integer == 1 || first.integer == -1);
+      result.mutable_expire()->set_found(WasFound(first.integer, last.integer, start));
       break;
     case v1::Operation::kGetTtl:
       DecodeTtl(last.integer, *result.mutable_get_ttl());
@@ -223,7 +231,7 @@ bool IsSettledBy(const v1::Operation& operation, const Reply& last) {
 }
 
 absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,
-                         std::span<Reply* const> replies, v1::Result& result) {
+                         std::span<Reply* const> replies, TimePoint start, v1::Result& result) {
   const Reply* first = replies.front();
   Reply* last = replies.back();
   if ((operation.has_increment() || operation.has_set()) && !last->items.empty()) {
@@ -233,7 +241,8 @@ absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,
     if (first->is_error()) return InnerError(grant, *first);
     if (last->is_error()) return InnerError(grant, *last);
   }
-  return DecodeReply(operation, *first, *last, result) ? absl::OkStatus() : UnexpectedReply(grant);
+  return DecodeReply(operation, *first, *last, start, result) ? absl::OkStatus()
+                                                              : UnexpectedReply(grant);
 }
 
 }  // namespace cistern::cache

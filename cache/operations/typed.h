@@ -22,9 +22,10 @@ absl::Status EncodeTyped(const Grant& grant, const v1::Operation& operation,
 bool IsSettledBy(const v1::Operation& operation, const redis::Reply& last);
 
 // Fills `result` from the replies to those commands, none of which is an error, and takes their
-// text. Not for a Get, whose reply goes to TakeValue().
+// text. Not for a Get, whose reply goes to TakeValue(). `start` is no later than they were sent.
 absl::Status DecodeTyped(const Grant& grant, const v1::Operation& operation,
-                         std::span<redis::Reply* const> replies, v1::Result& result);
+                         std::span<redis::Reply* const> replies, TimePoint start,
+                         v1::Result& result);
 
 }  // namespace cistern::cache
 

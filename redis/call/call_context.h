@@ -37,6 +37,9 @@ class CallContext {
   TimePoint deadline = kNever;
   // The request and its replies. The gRPC layer keeps the context until it has sent the response.
   Reservation memory;
+  // Set for a blocking command, and for a caller that waits for another's claim.
+  std::atomic<bool> waits_on_purpose = false;
+
   // For the slow-call log.
   std::atomic<Duration> pool_wait{};
   std::atomic<Duration> redis_time{};

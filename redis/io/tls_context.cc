@@ -34,7 +34,6 @@ absl::StatusOr<std::optional<tls::Validity>> ReadValidity(
   if (!pem.ok()) return MakeError(Reason::kRedisUnreachable, MessageOf(pem.status()));
   std::optional<tls::Validity> validity = validity_of(*pem);
   if (!validity) return CannotLoad(file, "it holds no certificate");
-  if (const auto lapse = validity->Lapse(absl::Now())) return CannotLoad(file, *lapse);
   return validity;
 }
 
@@ -71,9 +70,31 @@ absl::StatusOr<TlsContext> LoadTlsFiles(const TlsSettings& settings) {
   return TlsContext{std::move(context), *authorities, *identity};
 }
 
+std::vector<tls::CertificateInUse> CertificatesOf(const TlsContext& context,
+                                                  const TlsSettings& settings) {
+  std::vector<tls::CertificateInUse> all;
+  if (context.authorities) all.push_back({"ca_file", settings.ca_file, *context.authorities});
+  if (context.identity) all.push_back({"cert_file", settings.cert_file, *context.identity});
+  return all;
+}
+
 }  // namespace
 
 absl::Status CheckTlsFiles(const TlsSettings& settings) { return LoadTlsFiles(settings).status(); }
+
+std::vector<tls::CertificateInUse> CertificatesInFiles(const TlsSettings& settings) {
+  const absl::StatusOr<TlsContext> context = LoadTlsFiles(settings);
+  return context.ok() ? CertificatesOf(*context, settings) : std::vector<tls::CertificateInUse>();
+}
+
+absl::Status CheckDates(std::span<const tls::CertificateInUse> certificates) {
+  for (const tls::CertificateInUse& certificate : certificates) {
+    if (const auto lapse = certificate.validity.Lapse(absl::Now())) {
+      return CannotLoad(certificate.source, *lapse);
+    }
+  }
+  return absl::OkStatus();
+}
 
 absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings) {
   // Loading the system's authorities takes tens of milliseconds, too long to do at each connect.
@@ -95,6 +116,10 @@ absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings) {
   Loaded& loaded = by_files[files];
   if (loaded.context.ssl && loaded.stamps == stamps) return loaded.context;
   auto fresh = LoadTlsFiles(settings);
+  if (fresh.ok() && loaded.context.ssl) {
+    if (absl::Status dates = CheckDates(CertificatesOf(*fresh, settings)); !dates.ok())
+      fresh = dates;
+  }
   if (fresh.ok()) {
     // If there are none, the handshake says that the certificate is not trusted.
     if (settings.ca_file.empty()) SSL_CTX_set_default_verify_paths(fresh->ssl->native_handle());

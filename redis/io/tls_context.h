@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "redis/settings.h"
@@ -25,9 +27,15 @@ struct TlsContext {
 // through a rotation, the last good context stands. Thread-safe.
 absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings);
 
-// Whether a context can be made of the files as they are now, with certificates that are within
-// their dates and a key that is the certificate's. Changes no context in use. Thread-safe.
+// Whether a context can be made of the files as they are now, with a key that is the certificate's.
+// This and the next change no context in use. Thread-safe.
 absl::Status CheckTlsFiles(const TlsSettings& settings);
+
+// What the files hold now; nothing if CheckTlsFiles() fails.
+std::vector<tls::CertificateInUse> CertificatesInFiles(const TlsSettings& settings);
+
+// Fails with the file and the date of the first that has expired or is not valid yet.
+absl::Status CheckDates(std::span<const tls::CertificateInUse> certificates);
 
 }  // namespace cistern::redis
 

@@ -30,6 +30,7 @@ Session::Session(std::shared_ptr<Node> node, Lease lease)
 
 void Session::Run(Exchange exchange) {
   const std::shared_ptr<CallContext> call = exchange.batch->call;
+  call->waits_on_purpose = exchange.batch->block.has_value();
   lease_.SetBusy(true);
   lease_->SetHolder({call->caller, exchange.batch->name});
   exchange.done = [self = shared_from_this(), &command = exchange.at(0), call,

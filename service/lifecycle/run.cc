@@ -24,6 +24,7 @@
 #include "service/lifecycle/drain.h"
 #include "service/lifecycle/host.h"
 #include "service/reload/live_config.h"
+#include "service/reload/redis_certificates.h"
 #include "service/rpc/port.h"
 
 namespace cistern::service {
@@ -115,6 +116,13 @@ int Run(const CommandLine& command_line, const Config& config) {
   if (const absl::Status loaded = LoadCertificates(config, certificates); !loaded.ok()) {
     std::cerr << MessageOf(loaded) << '\n';
     return kExitBadUsage;
+  }
+  if (const absl::Status dates = CheckNewCertificates(ReadRedisCertificates(config)); !dates.ok()) {
+    if (command_line.check_config) {
+      std::cerr << MessageOf(dates) << '\n';
+      return kExitBadUsage;
+    }
+    spdlog::error("{}", MessageOf(dates));  // The other caches can still be served.
   }
   if (command_line.check_config) {
     std::cout << "the configuration is valid\n";

@@ -12,6 +12,7 @@
 #include "service/config/load.h"
 #include "service/logging/logging.h"
 #include "service/reload/changes.h"
+#include "service/reload/redis_certificates.h"
 #include "service/rpc/port.h"
 
 namespace cistern::service {
@@ -39,6 +40,7 @@ LiveConfig::LiveConfig(CommandLine command_line, const Config& config, cache::Re
       caches_(caches),
       certificates_(certificates),
       redis_secrets_(HashRedisSecrets(config)),
+      redis_certificates_(ReadRedisCertificates(config)),
       from_file_(std::make_shared<const Config>(config)) {
   files_.SetFiles(WatchedFiles(command_line_, config));
   Apply(config);
@@ -127,8 +129,12 @@ absl::StatusOr<LiveConfig::Report> LiveConfig::TryReload() {
     next->limits.max_message_size = running_->limits.max_message_size;
     report.needs_restart.emplace_back("limits.max_message_size");
   }
+  std::vector<tls::CertificateInUse> for_redis = ReadRedisCertificates(*next);
+  if (absl::Status dates = CheckNewCertificates(for_redis, redis_certificates_); !dates.ok())
+    return dates;
   const std::string certificates_before = certificates_.public_text();
   if (absl::Status loaded = LoadCertificates(*next, certificates_); !loaded.ok()) return loaded;
+  redis_certificates_ = std::move(for_redis);
 
   const auto previous = std::exchange(from_file_, std::make_shared<const Config>(*next));
   KeepPoolOverrides(*previous, *running_, *next);

@@ -84,6 +84,7 @@ class LiveConfig {
   rpc::Certificates& certificates_;
   FileWatch files_;
   SecretHashes redis_secrets_;
+  std::vector<tls::CertificateInUse> redis_certificates_;
   absl::Status last_failure_;
   std::function<void(const Config&)> on_change_;
   TimePoint retry_time_ = kNever;

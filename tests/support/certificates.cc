@@ -34,12 +34,16 @@ Identity MakeIdentity(const TempDir& directory, const std::string& name, const I
 
 TestCertificates::TestCertificates() : TestCertificates("Cistern test authority", nullptr) {}
 
-TestCertificates::TestCertificates(const std::string& name, const Identity* issuer)
-    : authority_(MakeIdentity(directory_, name, issuer, {})),
+TestCertificates::TestCertificates(const std::string& name, const Identity* issuer,
+                                   const std::string& usage)
+    : authority_(MakeIdentity(
+          directory_, name, issuer,
+          usage.empty() ? std::vector<std::string>()
+                        : std::vector<std::string>{"-addext", "extendedKeyUsage=" + usage})),
       server_(Issue("localhost", "DNS:localhost,IP:127.0.0.1,IP:::1")) {}
 
-TestCertificates TestCertificates::Intermediate() const {
-  return {"Cistern test intermediate", &authority_};
+TestCertificates TestCertificates::Intermediate(const std::string& usage) const {
+  return {"Cistern test intermediate", &authority_, usage};
 }
 
 Identity TestCertificates::Issue(const std::string& name,

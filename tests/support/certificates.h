@@ -20,7 +20,8 @@ class TestCertificates {
  public:
   TestCertificates();
   // An authority that this one vouches for. Its `ca_file` holds only its own certificate.
-  TestCertificates Intermediate() const;
+  // `usage` limits it, as "serverAuth" does.
+  TestCertificates Intermediate(const std::string& usage = "") const;
 
   const std::string& ca_file() const { return authority_.cert_file; }
   // For localhost, 127.0.0.1 and ::1.
@@ -33,7 +34,7 @@ class TestCertificates {
   std::string Redated(const std::string& cert_file, std::time_t from, std::time_t until) const;
 
  private:
-  TestCertificates(const std::string& name, const Identity* issuer);
+  TestCertificates(const std::string& name, const Identity* issuer, const std::string& usage = "");
 
   TempDir directory_;
   Identity authority_;

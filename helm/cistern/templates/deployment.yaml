@@ -8,9 +8,11 @@ spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ int .Values.replicaCount }}
   {{- end }}
-  minReadySeconds: {{ int .Values.minReadySeconds }}
+  {{- /* `helm upgrade --reuse-values` from 0.1.0 brings no default for it. */}}
+  {{- $minReady := int (ternary .Values.minReadySeconds 65 (hasKey .Values "minReadySeconds")) }}
+  minReadySeconds: {{ $minReady }}
   {{- /* Kubernetes's default, on top of the wait, which it must exceed. */}}
-  progressDeadlineSeconds: {{ add 600 (int .Values.minReadySeconds) }}
+  progressDeadlineSeconds: {{ add 600 $minReady }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
   selector:

@@ -29,7 +29,6 @@ constexpr std::string_view kAdviceOnLateCalls =
 // The other outcomes are successes, or a caller's own doing.
 constexpr auto kFaultyOutcomes = std::to_array<FaultyOutcome>({
     {"DEADLINE_EXCEEDED", true, kAdviceOnLateCalls},
-    {"CANCELLED", true, kAdviceOnLateCalls},
     {"TIMEOUT", true, kAdviceOnLateCalls},
     {"OUTCOME_UNKNOWN", true, "writes got no answer: `cisternctl pools` shows the last error"},
     {"OVERLOADED", false,
@@ -40,6 +39,8 @@ constexpr auto kFaultyOutcomes = std::to_array<FaultyOutcome>({
     {"REDIS_OUT_OF_MEMORY", false, "raise Redis's maxmemory, or set a maxmemory-policy"},
     {"REDIS_UNREACHABLE", false, "`cisternctl pools` shows the last error of each server"},
     {"REDIS_AUTH_FAILED", false, "check the cache's user and password"},
+    {cache::Outcome::kDenied, false,
+     "Redis's ACL denies the cache's user a command or a key: ACL LOG in Redis names it"},
     {"REDIS_NOT_READY", false, "Redis is loading, busy, failing over or short of replicas"},
 });
 
@@ -48,18 +49,18 @@ const FaultyOutcome* FindFault(std::string_view outcome) {
   return found == kFaultyOutcomes.end() ? nullptr : found;
 }
 
-// Which failures count. Lateness is ambiguous where a caller cancels, or waits on purpose.
+// Which failures count.
 using FaultFilter = bool (*)(std::string_view operation, const FaultyOutcome& outcome);
 
+// A subscriber's deadline just ends its stream, and a denied command or channel is the caller's
+// choice where the caller names it.
 bool IsCertainFault(std::string_view operation, const FaultyOutcome& outcome) {
-  constexpr auto kMayWait =
-      std::to_array<std::string_view>({"execute", "borrow", "subscribe", "get_or_claim"});
-  return !outcome.late ||
-         (outcome.name != "CANCELLED" && std::ranges::count(kMayWait, operation) == 0);
+  if (outcome.name != cache::Outcome::kDenied) return !outcome.late || operation != "subscribe";
+  return operation != "execute" && operation != "borrow" && operation != "subscribe";
 }
 
 bool IsLateAnswer(std::string_view operation, const FaultyOutcome& outcome) {
-  return outcome.late && operation != "subscribe";
+  return outcome.late && IsCertainFault(operation, outcome);
 }
 
 // The commonest of the failures that `counts` accepts; null if they are too few to matter.

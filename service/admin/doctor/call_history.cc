@@ -4,7 +4,9 @@ namespace cistern::service {
 
 CallTally TallyOf(const cache::Cache& cache) {
   CallTally tally;
-  for (const auto& row : cache.OperationCounts()) tally[{row.operation, row.outcome}] += row.count;
+  for (const auto& row : cache.OperationCounts(cache::OutcomesBy::kCause)) {
+    tally[{row.operation, row.outcome}] += row.count;
+  }
   return tally;
 }
 

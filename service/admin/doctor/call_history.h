@@ -15,7 +15,7 @@
 
 namespace cistern::service {
 
-// Operations, by the static text of their labels `operation` and `outcome`.
+// Operations, by the static text of their label `operation` and of their outcome's cause.
 using CallTally = std::map<std::pair<std::string_view, std::string_view>, std::uint64_t>;
 
 // Of all clients, since the cache was made.

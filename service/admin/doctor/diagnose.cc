@@ -22,7 +22,8 @@ namespace cistern::service {
 namespace {
 
 // For how long calls that have lately failed are watched, to see whether they still do.
-constexpr Duration kCallWatch = std::chrono::seconds(1);
+constexpr Duration kShortestCallWatch = std::chrono::seconds(1);
+constexpr Duration kLongestCallWatch = std::chrono::seconds(5);
 
 // What is gathered on one cache.
 struct CacheDiagnosis {
@@ -83,13 +84,28 @@ redis::DiagnosisStep ExamineCalls(const CacheDiagnosis& diagnosis, const CallHis
                                   redis::ShowsSlowServer(diagnosis.servers)));
 }
 
-// Lets go early when the runtime closes, so that the answer comes before the admin port is gone.
-void HoldUntil(TimePoint end, redis::Runtime& runtime, std::shared_ptr<void> join) {
-  if (Now() >= end || runtime.closed()) return;
-  runtime.main_loop().PostAfter(std::chrono::milliseconds(10),
-                                [end, &runtime, join = std::move(join)]() mutable {
-                                  HoldUntil(end, runtime, std::move(join));
-                                });
+// Whether more watching could change the verdict: a command that gets no answer is counted only
+// after command_timeout.
+bool IsWorthWatching(const CacheDiagnosis& diagnosis, TimePoint start) {
+  redis::Client& client = diagnosis.cache->client();
+  // At a close, the answer must come before the admin port is gone.
+  if (client.runtime().closed()) return false;
+  const Duration elapsed = Now() - start;
+  if (elapsed < kShortestCallWatch) return true;
+  const auto has_pending = [](const auto& node) { return node->endpoint().pending_commands > 0; };
+  return elapsed < kLongestCallWatch &&
+         std::ranges::any_of(client.router()->Nodes(), has_pending) &&
+         !HasFaults({Difference(diagnosis.calls_at_start, TallyOf(*diagnosis.cache))});
+}
+
+// The diagnosis ends when the last pointer into it goes.
+void WatchCalls(std::shared_ptr<const CacheDiagnosis> diagnosis, TimePoint start) {
+  if (!IsWorthWatching(*diagnosis, start)) return;
+  redis::Loop& loop = diagnosis->cache->client().runtime().main_loop();
+  loop.PostAfter(std::chrono::milliseconds(10),
+                 [diagnosis = std::move(diagnosis), start]() mutable {
+                   WatchCalls(std::move(diagnosis), start);
+                 });
 }
 
 }  // namespace
@@ -123,7 +139,7 @@ void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResp
     redis::Diagnose(cache->client().router(), node,
                     [all, i](redis::Diagnosis steps) { (*all)[i].servers = std::move(steps); });
     if (node.empty() && HasFaults(admin.call_history.Recent(cache))) {
-      HoldUntil(Now() + kCallWatch, admin.caches.runtime(), all);
+      WatchCalls({all, &(*all)[i]}, Now());
     }
   }
 }

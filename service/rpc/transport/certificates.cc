@@ -123,7 +123,7 @@ absl::Status Certificates::Load(const std::string& cert_file, const std::string&
       return Unusable("client_ca_file", client_ca_file, OpenSslReason());
     }
     const auto dates =
-        ValidNow("client_ca_file", client_ca_file, tls::ValidityOfAuthorities(*authorities));
+        ValidNow("client_ca_file", client_ca_file, tls::ValidityOfNextAuthorityToEnd(*authorities));
     if (!dates.ok()) return dates.status();
     MemoryFile anchors;
     if (absl::Status copied = anchors.Append(tls::AsTrustAnchors(*authorities)); !copied.ok()) {

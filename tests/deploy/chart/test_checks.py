@@ -111,5 +111,7 @@ class PodLimitsTest(unittest.TestCase):
 
     def test_a_rollout_waits_for_callers_to_find_a_new_pod(self) -> None:
         self.assertEqual(render()["Deployment/cistern"]["spec"]["minReadySeconds"], 65)
+        unset = render("--set=minReadySeconds=null")
+        self.assertEqual(unset["Deployment/cistern"]["spec"]["minReadySeconds"], 65)
         hurried = render("--set=minReadySeconds=0")
         self.assertEqual(hurried["Deployment/cistern"]["spec"]["minReadySeconds"], 0)

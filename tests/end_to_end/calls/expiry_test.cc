@@ -147,6 +147,27 @@ TEST_F(TtlRoundingTest, RoundsUpToAMillisecond) {
   }
 }
 
+using PersistRaceTest = RelayedFixture;
+
+// Redis refuses the first PERSIST, and the relay holds that reply back while the key changes.
+TEST_F(PersistRaceTest, TellsAKeyThatExpiredMeanwhileFromOneThatWasRewritten) {
+  for (const bool expires : {false, true}) {
+    ASSERT_THAT(cistern_.Get("none"), Misses());
+    redis_.Command("SET", "a", "1", "PX", expires ? 300 : 500'000);
+    redis_.Command("CONFIG", "RESETSTAT");
+    redis_.Command("CONFIG", "SET", "min-replicas-to-write", 1);
+    relay_.Hold(Relay::kReplies, "PERSIST");
+    auto persisted =
+        InBackground([&] { return cistern_.Call(&CacheRpc::Expire, "key: 'a' persist: true"); });
+    EXPECT_TRUE(WaitUntil([&] { return !redis_.Info("errorstat_NOREPLICAS").empty(); }));
+    redis_.Command("CONFIG", "SET", "min-replicas-to-write", 0);
+    if (!expires) redis_.Command("SET", "a", "2");
+    EXPECT_TRUE(WaitUntil([&] { return redis_.Command("PTTL", "a").integer < 0; }));
+    relay_.Release(Relay::kReplies);
+    EXPECT_EQ(persisted.get()->found(), !expires);
+  }
+}
+
 TEST(DefaultTtlTest, AppliesToASetThatNamesNoExpiry) {
   RedisServer redis;
   const CisternProcess cistern(OneCache(redis.url(), "default_ttl: 500s"));

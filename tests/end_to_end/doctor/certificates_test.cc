@@ -209,6 +209,46 @@ TEST_F(CertificatesTest, AnAuthorityThatDidNotSignForRedisFailsTheReload) {
   EXPECT_THAT(cistern.Get("a"), Misses());
 }
 
+TEST_F(CertificatesTest, AnAuthorityForServersVouchesForNoCaller) {
+  const TestCertificates issuer = authority_.Intermediate("serverAuth");
+  const Identity caller = issuer.Issue("caller");
+  const RedisServer redis;
+  for (const std::string& root : {std::string(), ReadFile(authority_.ca_file())}) {
+    const std::string bundle = files_.Write("bundle", root + ReadFile(issuer.ca_file()));
+    const CisternProcess cistern(OneCache(
+        redis.url(), "", "tls: {" + Own(kStartOf2100) + ", client_ca_file: " + bundle + "}"));
+    EXPECT_THAT(CtlOverTls(cistern, {"get", "a", "--cert-file", caller.cert_file, "--key-file",
+                                     caller.key_file}),
+                Complains(HasSubstr("UNAVAILABLE"), 3));
+  }
+}
+
+TEST_F(CertificatesTest, TheGaugeShowsTheFirstClientAuthorityToEndWithNoSuccessor) {
+  const TestCertificates other = authority_.Intermediate();
+  const std::string bundle = authority_.Redated(authority_.ca_file(), 0, now_ + kDay) +
+                             authority_.Redated(authority_.ca_file(), 0, kStartOf2100) +
+                             authority_.Redated(other.ca_file(), 0, now_ + 2 * kDay);
+  const RedisServer redis;
+  const CisternProcess cistern(OneCache(
+      redis.url(), "",
+      "tls: {" + Own(kStartOf2100) + ", client_ca_file: " + files_.Write("bundle", bundle) + "}"));
+  EXPECT_EQ(ExpiryOf(cistern, "client_ca", ""), now_ + 2 * kDay);
+}
+
+TEST_F(CertificatesTest, OneCachesExpiredFileStopsNeitherAStartNorAReload) {
+  const RedisServer plain;
+  const RedisServer secure({.tls = &authority_});
+  const CisternProcess cistern(
+      OneCache(plain.url(), kLongTimeouts) + "  old: {url: '" + secure.url() +
+      "', tls: {ca_file: " + Dated("ca", authority_.ca_file(), kStartOf2020) + "}}\n");
+  EXPECT_TRUE(cistern.WaitForLog(kExpiredIn2020));
+  EXPECT_THAT(cistern.Get("a"), Misses());
+  EXPECT_THAT(cistern.Get("a", "old"), FailsWith("REDIS_UNREACHABLE", HasSubstr("expired")));
+  cistern.Signal(SIGHUP);
+  EXPECT_TRUE(cistern.WaitForLog("configuration reloaded"));
+  EXPECT_THAT(Problems(cistern), FailsAt("certificate", kExpiredIn2020));
+}
+
 TEST_F(CertificatesTest, AnIntermediateAloneAndATrailingDotAreGoodEverywhere) {
   const TestCertificates issuer = authority_.Intermediate();
   const RedisServer redis({.tls = &issuer});

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <functional>
 #include <string>
 
@@ -63,6 +64,42 @@ TEST_F(DoctorOnCallsTest, SeesWritesFailWhilePingIsFast) {
   ASSERT_THAT(cistern_.Call(&AdminRpc::ReloadConfig), Succeeds());
   ASSERT_TRUE(CountsAFailure(cistern_, set));
   EXPECT_THAT(ProblemsWhileRepeating(cistern_, set), FailsAt("calls", "calls fail with"));
+}
+
+TEST_F(DoctorOnCallsTest, WaitsForAWriteThatTakesItsWholeTimeoutToFail) {
+  cistern_.WriteConfig(OneCache(relay_.url(), "command_timeout: 2s"));
+  ASSERT_THAT(cistern_.Call(&AdminRpc::ReloadConfig), Succeeds());
+  ASSERT_EQ(redis_.Command("CLIENT", "PAUSE", 60'000, "WRITE"), "OK");
+  EXPECT_THAT(ProblemsWhileRepeating(cistern_, [&] { cistern_.Set("a", "1"); }),
+              FailsAt("calls", "calls fail with OUTCOME_UNKNOWN"));
+}
+
+TEST_F(DoctorOnCallsTest, SeesRedisDenyTypedCalls) {
+  redis_.Command("ACL", "SETUSER", "default", "-get");
+  EXPECT_THAT(ProblemsWhileRepeating(cistern_, [&] { cistern_.Execute({"GET", "a"}); }),
+              FindsNoProblem());
+  EXPECT_THAT(ProblemsWhileRepeating(cistern_, [&] { cistern_.Get("a"); }),
+              FailsAt("calls", "calls fail with NOPERM"));
+  const Scrape scrape = cistern_.Metrics();
+  EXPECT_THAT(scrape.Find("cistern_operations_total", {{"operation", "get"}}), SizeIs(1));
+  EXPECT_GT(
+      scrape.Sum("cistern_operations_total", {{"operation", "get"}, {"outcome", "REDIS_ERROR"}}),
+      0);
+}
+
+TEST_F(DoctorOnCallsTest, ALateExecuteCountsUnlessItBlocksOnPurpose) {
+  ASSERT_THAT(cistern_.Execute({"BLPOP", "none", "0.01"}), Succeeds());
+  relay_.Delay(Relay::kReplies, milliseconds(100));
+  const auto execute = [&](const std::string& args) {
+    cistern_.Call(&CacheRpc::Execute, "args: " + args, {.deadline = milliseconds(80)});
+  };
+  const Process blocked = cistern_.StartCtl({"exec", "BLPOP", "none", "0"});
+  ASSERT_TRUE(WaitUntil([&] { return redis_.Info("blocked_clients") == "1"; }));
+  blocked.Signal(SIGKILL);
+  ASSERT_TRUE(CountsAFailure(cistern_, [] {}));
+  EXPECT_EQ(Problems(cistern_).exit_status, 0);
+  EXPECT_THAT(ProblemsWhileRepeating(cistern_, [&] { execute("['GET', 'a']"); }),
+              FailsAt("calls", "DEADLINE_EXCEEDED"));
 }
 
 TEST_F(DoctorOnCallsTest, ACallersOwnMistakesAreNoProblem) {
