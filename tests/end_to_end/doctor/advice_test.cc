@@ -41,7 +41,9 @@ class ProxyTest : public ServiceFixture {
  protected:
   ProcessOptions Through(const std::string& variable) const {
     ProcessOptions options;
-    options.environment = {{"no_grpc_proxy", ""},
+    // c-ares 1.18 leaks the name "localhost", which LeakSanitizer would report.
+    options.environment = {{"GRPC_DNS_RESOLVER", "native"},
+                           {"no_grpc_proxy", ""},
                            {variable, "http://me:hunter2@" + proxy_.address()}};
     return options;
   }
