@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <deque>
 #include <map>
 #include <string>
@@ -151,10 +152,14 @@ TEST_F(OverloadTest, TheLargestRequestsOnManyConnections) {
   redis_.Freeze();
   const std::string request = SetOf(15 * kMiB);
   std::deque<Client> clients;
-  std::deque<Flood> floods;
   for (int i = 0; i < 24; ++i) {
-    floods.emplace_back(clients.emplace_back(cistern_.NewClient()), "Set", request, 4);
+    ASSERT_THAT(clients.emplace_back(cistern_.NewClient()).Get("a", "calm"), Misses());
   }
+  // All must start together: a full quota closes a connection that has no call yet.
+  cistern_.Signal(SIGSTOP);
+  std::deque<Flood> floods;
+  for (const Client& client : clients) floods.emplace_back(client, "Set", request, 4);
+  cistern_.Signal(SIGCONT);
   EXPECT_TRUE(WaitUntil([&] {
     int ended = 0;
     for (const Flood& flood : floods) ended += flood.ended();
