@@ -32,13 +32,14 @@ absl::Status Grant::Admit(CallContext& call, std::size_t wire_bytes) const {
     return MakeError(Reason::kNotAllowed,
                      fmt::format("cache {}: client {} has no access", cache->name(), client));
   }
-  call.memory.Bind(cache->budget());
+  call.account = &cache->account();
   // A request is held twice: parsed, and encoded for Redis.
-  if (call.memory.Grow(kBytesPerCall + 2 * wire_bytes)) return absl::OkStatus();
+  call.Keep(call.account->ChargeAnyway(kBytesPerCall + 2 * wire_bytes));
+  if (call.account->HasRoom()) return absl::OkStatus();
   return MakeError(Reason::kOverloaded,
                    fmt::format("cache {}: calls under way hold too much memory; its share of "
                                "limits.max_pending_bytes is {} bytes",
-                               cache->name(), cache->budget()->limit()));
+                               cache->name(), cache->account().limit()));
 }
 
 Done Counted(GrantPtr grant, std::shared_ptr<const CallContext> call, OperationKind kind,
@@ -50,10 +51,9 @@ Done Counted(GrantPtr grant, std::shared_ptr<const CallContext> call, OperationK
   };
 }
 
-Cache::Cache(redis::Runtime& runtime, const Settings& settings,
-             std::shared_ptr<ByteBudget> all_caches)
+Cache::Cache(redis::Runtime& runtime, const Settings& settings)
     : name_(settings.name),
-      budget_(std::make_shared<ByteBudget>(all_caches->limit(), all_caches)),
+      account_(runtime.ledger().OfCache(settings.name)),
       client_(runtime, settings.name, settings.deployment, settings.tuning,
               /*identifies_servers=*/settings.near_cache.has_value()),
       near_(settings.near_cache ? NearCache::Start(*client_.router(), *settings.near_cache)
@@ -69,7 +69,7 @@ bool Cache::CanBecome(const Settings& settings) const {
 
 void Cache::Reconfigure(const Settings& settings, const Limits& limits,
                         std::size_t max_pending_bytes) {
-  budget_->SetLimit(max_pending_bytes);
+  account_.SetLimit(max_pending_bytes);
   if (settings.tuning != *client_.tuning()) client_.Retune(settings.tuning);
   const std::lock_guard lock(mutex_);
   settings_ = std::make_shared<const Settings>(settings);
@@ -89,7 +89,7 @@ void Cache::Retire() {
 std::shared_ptr<Hub> Cache::ShareHub() {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Hub> hub = hub_.lock();
-  if (!hub) hub_ = hub = Hub::Start(client_.router(), budget_);
+  if (!hub) hub_ = hub = Hub::Start(client_.router(), account_);
   return hub;
 }
 

@@ -10,13 +10,13 @@
 #include <string_view>
 #include <vector>
 
+#include "base/call_context.h"
+#include "base/ledger.h"
+#include "base/published.h"
 #include "cache/claims/claim_queue.h"
 #include "cache/counters.h"
 #include "cache/hot_keys.h"
 #include "cache/settings.h"
-#include "redis/call/byte_budget.h"
-#include "redis/call/call_context.h"
-#include "redis/call/published.h"
 #include "redis/client.h"
 
 namespace cistern::cache {
@@ -64,7 +64,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
     std::uint64_t count = 0;
   };
 
-  Cache(redis::Runtime& runtime, const Settings& settings, std::shared_ptr<ByteBudget> all_caches);
+  Cache(redis::Runtime& runtime, const Settings& settings);
 
   // Whether Reconfigure() can take `settings`, or they need a new cache.
   bool CanBecome(const Settings& settings) const;
@@ -85,7 +85,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   const std::string& name() const { return name_; }
   std::shared_ptr<const Settings> settings() const;
   redis::Client& client() { return client_; }
-  const std::shared_ptr<ByteBudget>& budget() const { return budget_; }
+  Account& account() const { return account_; }
   LookupCounters& lookups() { return lookups_; }
   // Null if the cache has none.
   const std::shared_ptr<NearCache>& near() const { return near_; }
@@ -97,7 +97,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
  private:
   const std::string name_;
-  const std::shared_ptr<ByteBudget> budget_;
+  Account& account_;
   redis::Client client_;
   const std::shared_ptr<NearCache> near_;
   Published<Audience> audience_;

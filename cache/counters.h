@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "redis/call/call_context.h"
-#include "redis/call/errors.h"
+#include "base/call_context.h"
+#include "base/errors.h"
 
 namespace cistern::cache {
 

@@ -29,13 +29,12 @@ bool ShareDatabase(const Settings& first, const Settings& second) {
 
 }  // namespace
 
-Registry::Registry(redis::Runtime& runtime)
-    : runtime_(runtime), budget_(std::make_shared<ByteBudget>(Limits().max_pending_bytes)) {}
+Registry::Registry(redis::Runtime& runtime) : runtime_(runtime) {}
 
 void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
                      const pool::Options& top_level_pool) {
   runtime_.pool().SetOptions(top_level_pool);
-  budget_->SetLimit(limits.max_pending_bytes);
+  total().SetLimit(limits.max_pending_bytes);
   // A flood on one cache must leave room for the others.
   const std::size_t share = limits.max_pending_bytes / (caches.size() > 1 ? 2 : 1);
 
@@ -43,10 +42,11 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
   for (const Settings& settings : caches) {
     std::shared_ptr<Cache> cache = Find(settings.name);
     if (!cache || !cache->CanBecome(settings)) {
-      const auto old = std::exchange(cache, std::make_shared<Cache>(runtime_, settings, budget_));
+      const auto old = std::exchange(cache, std::make_shared<Cache>(runtime_, settings));
       writers_.push_back(cache);
       if (old) suspensions_.CarryOver(*old->client().profile(), *cache->client().profile());
     }
+    cache->account().SetLeavesRoom(caches.size() > 1);
     cache->Reconfigure(settings, limits, share);
     next.push_back(std::move(cache));
   }

@@ -33,8 +33,8 @@ class Registry {
   // The pool's keys at one instant, less those of retired caches and nodes.
   std::vector<redis::ConnectionPool::KeyInfo> PoolStats() const;
 
-  // What all caches together may hold.
-  const ByteBudget& budget() const { return *budget_; }
+  // What all caches and callers together hold.
+  Account& total() const { return runtime_.ledger().total(); }
   redis::Runtime& runtime() const { return runtime_; }
   // Not while Apply() runs.
   Suspensions& suspensions() { return suspensions_; }
@@ -43,7 +43,6 @@ class Registry {
   void PublishAudiences(const std::vector<std::shared_ptr<Cache>>& serving);
 
   redis::Runtime& runtime_;
-  const std::shared_ptr<ByteBudget> budget_;
   Suspensions suspensions_{runtime_.pool()};
   std::vector<std::weak_ptr<Cache>> writers_;  // Retired ones too. Belongs to Apply().
   mutable std::mutex mutex_;

@@ -19,6 +19,7 @@ function(cistern_configure_target target)
   # Designated initializers leave out the fields whose defaults are right.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wnon-virtual-dtor
                                            -Wno-missing-field-initializers)
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
   # GCC 12 reports these inside std::string and std::optional once they are inlined.
   target_compile_options(${target} PRIVATE
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)

@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/published.h"
 #include "cache/registry.h"
 #include "metrics/new_series.h"
 #include "metrics/rpc_stats.h"
 #include "metrics/scraper.h"
-#include "redis/call/published.h"
 #include "tls/validity.h"
 
 namespace cistern::metrics {

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::metrics {
 

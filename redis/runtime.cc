@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "redis/io/alarm.h"
 #include "redis/pooling/connection_factory.h"
 #include "redis/pooling/unblock.h"

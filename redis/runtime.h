@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/ledger.h"
 #include "pool/options.h"
 #include "redis/io/loop.h"
 #include "redis/io/resolver.h"
@@ -18,8 +19,8 @@ namespace cistern::redis {
 // The failure of work that a Runtime has ended.
 absl::Status ShuttingDown();
 
-// The I/O threads and the one pool, shared by all caches. Thread-safe. It must outlive every
-// Client.
+// The I/O threads, the one pool and the ledger, shared by all caches. Thread-safe. It must outlive
+// every Client.
 class Runtime {
  public:
   Runtime(int loop_count, const pool::Options& options,
@@ -42,6 +43,7 @@ class Runtime {
   // Each loop in turn.
   Loop& NextLoop() { return *loops_[next_loop_++ % loops_.size()]; }
   std::size_t loop_count() const { return loops_.size(); }
+  Ledger& ledger() { return ledger_; }
   Resolver& resolver() { return *resolver_; }
   ConnectionPool& pool() { return *pool_; }
 
@@ -52,6 +54,7 @@ class Runtime {
   absl::Status ExplainBorrowFailure(const absl::Status& status) const;
 
  private:
+  Ledger ledger_;  // First, since tasks that are dropped at the end still hold charges.
   std::vector<std::unique_ptr<Loop>> loops_;
   std::atomic<std::size_t> next_loop_ = 0;
   std::atomic<bool> closed_ = false;

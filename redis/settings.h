@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
 #include "pool/clock.h"
 #include "pool/options.h"
-#include "redis/address.h"
 
 namespace cistern::redis {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "redis/address.h"
+#include "base/address.h"
 
 namespace cistern::redis {
 

@@ -1,7 +1,7 @@
 #include <iostream>
 #include <variant>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "service/config/command_line.h"
 #include "service/config/load.h"
 #include "service/lifecycle/run.h"

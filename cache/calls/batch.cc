@@ -9,6 +9,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
+#include "base/errors.h"
 #include "cache/calls/lookup_tally.h"
 #include "cache/calls/results.h"
 #include "cache/claims/drop_claim.h"
@@ -16,7 +17,6 @@
 #include "cache/operations/checks.h"
 #include "cache/operations/raw.h"
 #include "cache/operations/typed.h"
-#include "redis/call/errors.h"
 
 namespace cistern::cache {
 namespace {

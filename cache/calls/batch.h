@@ -4,11 +4,11 @@
 #include <memory>
 #include <span>
 
+#include "base/call_context.h"
 #include "cache/cache.h"
 #include "cache/wire/encoded_response.h"
 #include "cache/wire/skimmed_batch.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/call_context.h"
 
 namespace cistern::cache {
 

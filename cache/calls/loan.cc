@@ -5,10 +5,10 @@
 #include <array>
 #include <utility>
 
+#include "base/errors.h"
 #include "cache/calls/results.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/raw.h"
-#include "redis/call/errors.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::cache {

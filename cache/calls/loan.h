@@ -3,10 +3,10 @@
 
 #include <memory>
 
+#include "base/call_context.h"
 #include "cache/cache.h"
 #include "cache/near/near_writes.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/call_context.h"
 #include "redis/pooling/session.h"
 
 namespace cistern::cache {

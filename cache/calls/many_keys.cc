@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/errors.h"
 #include "cache/calls/lookup_tally.h"
 #include "cache/calls/results.h"
 #include "cache/claims/drop_claim.h"
 #include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
-#include "redis/call/errors.h"
 
 namespace cistern::cache {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <memory>
 
+#include "base/call_context.h"
 #include "cache/cache.h"
 #include "cache/wire/encoded_response.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/call_context.h"
 
 namespace cistern::cache {
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/functional/function_ref.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::cache {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "base/call_context.h"
 #include "cache/cache.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/call_context.h"
 #include "redis/routing/slot.h"
 
 namespace cistern::cache {

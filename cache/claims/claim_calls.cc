@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "base/errors.h"
 #include "cache/calls/lookup_tally.h"
 #include "cache/claims/claim_queue.h"
 #include "cache/claims/scripts.h"
 #include "cache/near/near_reads.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/ttl.h"
-#include "redis/call/errors.h"
 
 namespace cistern::cache {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <memory>
 
+#include "base/call_context.h"
 #include "cache/cache.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/call_context.h"
 
 namespace cistern::cache {
 

@@ -8,11 +8,11 @@
 #include <random>
 #include <utility>
 
+#include "base/errors.h"
 #include "cache/cache.h"
 #include "cache/claims/scripts.h"
 #include "cache/operations/checks.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/errors.h"
 
 namespace cistern::cache {
 namespace {

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <string>
 
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 
 namespace cistern::v1 {
 class GetOrClaimResponse;

@@ -2,8 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include "base/errors.h"
 #include "cache/claims/claim_key.h"
-#include "redis/call/errors.h"
 
 namespace cistern::cache {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::cache {

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <utility>
 
-#include "redis/call/call_context.h"
-#include "redis/call/errors.h"
+#include "base/call_context.h"
+#include "base/errors.h"
 #include "redis/routing/slot.h"
 
 namespace cistern::cache {

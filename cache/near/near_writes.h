@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/published.h"
 #include "cache/near/near_cache.h"
-#include "redis/call/published.h"
 #include "redis/protocol/command_batch.h"
 
 namespace cistern::cache {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/io/answer.h"
 #include "redis/protocol/server_error.h"
 
@@ -45,7 +45,7 @@ absl::Status AdmitItems(const Grant& grant, CallContext& call, std::size_t count
         fmt::format("cache {}: {} has {} items, and limits.max_batch_operations is {}",
                     grant.cache->name(), field, count, grant.limits.max_batch_operations));
   }
-  call.memory.Grow(count * kBytesPerItem);
+  if (call.account != nullptr) call.Keep(call.account->ChargeAnyway(count * kBytesPerItem));
   return absl::OkStatus();
 }
 
@@ -53,7 +53,9 @@ absl::Status AdmitValue(const Grant& grant, CallContext& call, redis::Allowance&
                         std::size_t bytes) {
   const auto size = static_cast<std::int64_t>(bytes);
   const bool fits = allowance.fetch_sub(size) >= size || size == 0;
-  if (fits && (bytes <= redis::kPrepaidReplyBytes || call.memory.TryGrow(bytes))) {
+  if (fits && bytes <= redis::kPrepaidReplyBytes) return absl::OkStatus();
+  if (auto charge = fits ? call.TryCharge(bytes) : std::nullopt) {
+    call.Keep(*std::move(charge));
     return absl::OkStatus();
   }
   allowance += size;

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "base/call_context.h"
 #include "cache/cache.h"
-#include "redis/call/call_context.h"
 
 namespace cistern::cache {
 

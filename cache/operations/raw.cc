@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "base/errors.h"
 #include "cache/operations/checks.h"
-#include "redis/call/errors.h"
 #include "redis/routing/scan_cursor.h"
 
 namespace cistern::cache {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::cache {
 

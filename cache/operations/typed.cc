@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
+#include "base/errors.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/ttl.h"
-#include "redis/call/errors.h"
 
 namespace cistern::cache {
 namespace {

@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/pooling/node.h"
 #include "redis/runtime.h"
 
 namespace cistern::cache {
 
-std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router,
-                                std::shared_ptr<ByteBudget> budget) {
-  auto hub = std::make_shared<Hub>(router, std::move(budget));
+std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router, Account& budget) {
+  auto hub = std::make_shared<Hub>(router, budget);
   const std::weak_ptr weak = hub;
   hub->listener_ = std::make_shared<redis::Listener>(
       router->runtime().main_loop(), [router, weak](redis::ConnectionCallback done) {
@@ -24,9 +23,9 @@ std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router,
   return hub;
 }
 
-Hub::Hub(std::shared_ptr<redis::Router> router, std::shared_ptr<ByteBudget> budget)
+Hub::Hub(std::shared_ptr<redis::Router> router, Account& budget)
     : router_(std::move(router)),
-      switchboard_(std::move(budget), "cache " + router_->profile().cache,
+      switchboard_(budget, "cache " + router_->profile().cache,
                    [this](redis::Words command) { listener_->Send(std::move(command)); }) {}
 
 void Hub::Add(Subscriber& subscriber) {

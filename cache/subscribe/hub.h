@@ -18,9 +18,8 @@ namespace cistern::cache {
 // the connection when its node is replaced. Thread-safe.
 class Hub final : public redis::Listener::Delegate, public std::enable_shared_from_this<Hub> {
  public:
-  static std::shared_ptr<Hub> Start(std::shared_ptr<redis::Router> router,
-                                    std::shared_ptr<ByteBudget> budget);
-  Hub(std::shared_ptr<redis::Router> router, std::shared_ptr<ByteBudget> budget);
+  static std::shared_ptr<Hub> Start(std::shared_ptr<redis::Router> router, Account& budget);
+  Hub(std::shared_ptr<redis::Router> router, Account& budget);
 
   // As those of Switchboard. Between the two, only the hub may touch `subscriber`.
   void Add(Subscriber& subscriber);

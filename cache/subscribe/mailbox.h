@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/ledger.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/call/byte_budget.h"
 
 namespace cistern::cache {
 
@@ -18,7 +18,7 @@ namespace cistern::cache {
 struct Notice {
   v1::SubscribeResponse response;
   std::size_t bytes = 0;  // What it takes to keep.
-  Reservation memory;
+  Charge charge;
 };
 using NoticePtr = std::shared_ptr<const Notice>;
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "base/errors.h"
 #include "cache/subscribe/hub.h"
-#include "redis/call/errors.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::cache {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 #include "spdlog/fmt/fmt.h"
 
@@ -158,15 +158,16 @@ void Switchboard::Deliver(const Topic& topic, std::string channel, std::string p
 // Those who are furthest behind pay for a full share. Nobody is to blame for a full budget.
 bool Switchboard::MakeRoom(Notice& notice) {
   // Never less than one message, however small the budget.
-  share_->SetLimit(std::max(budget_->limit() / 4, notice.bytes));
-  while (share_->used() + notice.bytes > share_->limit()) {
+  share_.SetLimit(std::max(budget_.limit() / 4, notice.bytes));
+  while (share_.used() + notice.bytes > share_.limit()) {
     Subscriber& slowest = **std::ranges::max_element(
         subscribers_, {}, [](const Subscriber* one) { return one->mailbox.bytes(); });
     if (slowest.mailbox.bytes() == 0) break;
     CutOff(slowest);
   }
-  notice.memory.Bind(share_);
-  return notice.memory.TryGrow(notice.bytes);
+  std::optional<Charge> charge = share_.TryCharge(notice.bytes);
+  if (charge) notice.charge = *std::move(charge);
+  return charge.has_value();
 }
 
 void Switchboard::CutOff(Subscriber& subscriber) const {

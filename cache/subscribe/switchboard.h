@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/ledger.h"
 #include "cache/subscribe/mailbox.h"
-#include "redis/call/byte_budget.h"
 #include "redis/protocol/reply.h"
 
 namespace cistern::cache {
@@ -46,8 +46,8 @@ class Switchboard {
   using Sender = std::function<void(std::vector<std::string>)>;
 
   // Waiting messages take at most a quarter of `budget`. Errors start with `context`.
-  Switchboard(std::shared_ptr<ByteBudget> budget, std::string context, Sender send)
-      : budget_(std::move(budget)), context_(std::move(context)), send_(std::move(send)) {}
+  Switchboard(Account& budget, std::string context, Sender send)
+      : budget_(budget), context_(std::move(context)), send_(std::move(send)) {}
 
   // `subscriber` must live until it is removed, even after its mailbox is closed.
   void Add(Subscriber& subscriber);
@@ -77,8 +77,8 @@ class Switchboard {
   bool MakeRoom(Notice& notice);
   void CutOff(Subscriber& subscriber) const;
 
-  const std::shared_ptr<ByteBudget> budget_;
-  const std::shared_ptr<ByteBudget> share_ = std::make_shared<ByteBudget>(0, budget_);
+  Account& budget_;
+  Account& share_ = budget_.Part("subscribers");
   const std::string context_;
   const Sender send_;
   std::set<Subscriber*> subscribers_;

@@ -26,13 +26,13 @@ void CollectCaches(const Sources& sources, Families& families) {
     add_lookups("hit", cache->lookups().hits);
     add_lookups("miss", cache->lookups().misses);
     families.Gauge("cistern_pending_bytes", "Bytes counted against limits.max_pending_bytes.",
-                   labels, cache->budget()->used());
+                   labels, cache->account().used());
     families.Gauge("cistern_pending_max_bytes", "The cache's share of limits.max_pending_bytes.",
-                   labels, cache->budget()->limit());
+                   labels, cache->account().limit());
   }
   families.Gauge("cistern_replica_pending_max_bytes",
                  "limits.max_pending_bytes, which all caches share.", {},
-                 sources.caches.budget().limit());
+                 sources.caches.total().limit());
 }
 
 }  // namespace cistern::metrics

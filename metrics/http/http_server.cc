@@ -82,8 +82,8 @@ std::optional<Scraper> ScraperOf(const HttpExchange& exchange) {
 
 class HttpServer::Core {
  public:
-  Core(Listener& listener, Pages pages) : listener_(listener), pages_(std::move(pages)) {
-    listener_.Start([this](int socket) {
+  Core(Acceptor& acceptor, Pages pages) : acceptor_(acceptor), pages_(std::move(pages)) {
+    acceptor_.Start([this](int socket) {
       auto exchange = std::make_shared<HttpExchange>(io_);
       // The protocol only matters to calls that return an address.
       exchange->socket.assign(asio::ip::tcp::v6(), socket);
@@ -92,7 +92,7 @@ class HttpServer::Core {
   }
 
   ~Core() {
-    listener_.Close();
+    acceptor_.Close();
     for (asio::thread_pool* thread : {&io_, &renderer_}) {
       thread->stop();
       thread->join();
@@ -160,7 +160,7 @@ class HttpServer::Core {
     });
   }
 
-  Listener& listener_;
+  Acceptor& acceptor_;
   const Pages pages_;
   asio::thread_pool io_{1};
   asio::thread_pool renderer_{1};
@@ -171,8 +171,8 @@ class HttpServer::Core {
   std::vector<HttpExchangePtr> being_served_;
 };
 
-HttpServer::HttpServer(Listener& listener, Pages pages)
-    : core_(std::make_unique<Core>(listener, std::move(pages))) {}
+HttpServer::HttpServer(Acceptor& acceptor, Pages pages)
+    : core_(std::make_unique<Core>(acceptor, std::move(pages))) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "metrics/http/listener.h"
+#include "base/acceptor.h"
 #include "metrics/scraper.h"
 
 namespace cistern::metrics {
@@ -26,8 +26,8 @@ class HttpServer {
   static constexpr std::size_t kMaxConnections = 64;
   static constexpr std::size_t kMaxRequestBytes = std::size_t{64} << 10;
 
-  // Serves from now on. `listener` outlives the server, which closes it.
-  HttpServer(Listener& listener, Pages pages);
+  // Serves from now on. `acceptor` outlives the server, which closes it.
+  HttpServer(Acceptor& acceptor, Pages pages);
   ~HttpServer();
 
  private:

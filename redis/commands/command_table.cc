@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/commands/tips.h"
 #include "spdlog/fmt/fmt.h"
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::redis {

@@ -10,7 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 #include "spdlog/fmt/fmt.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/discovery/replies.h"
 #include "redis/pooling/listener.h"
 #include "spdlog/fmt/fmt.h"

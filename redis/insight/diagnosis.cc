@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "redis/discovery/replies.h"
 #include "redis/insight/findings.h"
 #include "redis/io/dial.h"

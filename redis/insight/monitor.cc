@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "redis/discovery/replies.h"
 #include "redis/protocol/server_error.h"
 

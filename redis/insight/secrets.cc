@@ -9,8 +9,8 @@
 #include <string_view>
 #include <utility>
 
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "redis/io/tls_context.h"
 #include "redis/protocol/advice.h"
 

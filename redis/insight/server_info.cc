@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "absl/strings/str_split.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

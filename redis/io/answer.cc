@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/io/link.h"
 #include "redis/protocol/server_error.h"
 
@@ -38,28 +38,31 @@ absl::Status Answer::Admit(CallContext& call, const Command& command, std::uint6
   const auto size = static_cast<std::int64_t>(message);
   // A small reply may be a refusal or a redirect, which must not be taken for a command that ran.
   if (command.allowance->fetch_sub(size) < size && message_bytes_ > kPrepaidReplyBytes) {
-    Refund(call, command);
+    Refund(command);
     return MakeError(Reason::kTooLarge,
                      "the command ran, but its reply does not fit in limits.max_message_size");
   }
   const std::uint64_t due = BeyondPrepaid(memory_bytes_ + memory) - BeyondPrepaid(memory_bytes_);
-  if (due > 0 && !call.memory.TryGrow(due)) {
-    Refund(call, command);
+  std::optional<Charge> charge = due > 0 ? call.TryCharge(due) : Charge();
+  if (!charge) {
+    Refund(command);
     // OVERLOADED invites another try, which is safe only for a read.
     return MakeError(command.nature == Nature::kRead ? Reason::kOverloaded : Reason::kTooLarge,
                      "the command ran, but its reply does not fit in what is left of "
                      "limits.max_pending_bytes");
   }
   memory_bytes_ += memory;
+  charge_.Absorb(*std::move(charge));
   return absl::OkStatus();
 }
 
-void Answer::Refund(CallContext& call, const Command& command) const {
+void Answer::Refund(const Command& command) {
   *command.allowance += static_cast<std::int64_t>(message_bytes_);
-  call.memory.Shrink(BeyondPrepaid(memory_bytes_));
+  charge_.Reset();
 }
 
-bool Answer::Take(Command& command, const absl::Status& skipped, Reply& reply) {
+bool Answer::Take(CallContext& call, Command& command, const absl::Status& skipped, Reply& reply) {
+  call.Keep(std::move(charge_));
   message_bytes_ = 0;
   memory_bytes_ = 0;
   const std::uint32_t position = replies_seen_++;

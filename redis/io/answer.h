@@ -23,10 +23,10 @@ class Answer {
 
   // Takes the next reply, or why it was skipped. True if it was the last; `command` then has its
   // outcome, and this is ready for the next.
-  bool Take(Command& command, const absl::Status& skipped, Reply& reply);
+  bool Take(CallContext& call, Command& command, const absl::Status& skipped, Reply& reply);
 
  private:
-  void Refund(CallContext& call, const Command& command) const;
+  void Refund(const Command& command);
   void ConcludeTransaction(Command& command);
 
   std::uint32_t replies_seen_ = 0;
@@ -34,6 +34,7 @@ class Answer {
   bool multi_refused_ = false;
   std::uint64_t message_bytes_ = 0;
   std::uint64_t memory_bytes_ = 0;
+  Charge charge_;  // For the reply under way.
 };
 
 }  // namespace cistern::redis

@@ -6,8 +6,8 @@
 #include <asio/error.hpp>
 #include <utility>
 
-#include "redis/call/duration_text.h"
-#include "redis/call/errors.h"
+#include "base/clock.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {
@@ -238,7 +238,7 @@ void Connection::OnReply(const absl::Status& skipped, Reply& reply) {
   }
   flight->exchange.LookAhead(flight->answered);
   Command& command = flight->exchange.at(flight->answered);
-  if (!answer_.Take(command, skipped, reply)) return;
+  if (!answer_.Take(*flight->exchange.batch->call, command, skipped, reply)) return;
   command.server = facts.server;
   --replies_due_;
   if (flight->answered == flight->staged) {

@@ -15,9 +15,9 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "redis/call/call_context.h"
-#include "redis/call/duration_text.h"
-#include "redis/call/errors.h"
+#include "base/call_context.h"
+#include "base/clock.h"
+#include "base/errors.h"
 #include "redis/io/alarm.h"
 #include "redis/io/tls_context.h"
 #include "tls/trust.h"

@@ -7,7 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/any_invocable.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/protocol/command_batch.h"
 
 namespace cistern::redis {

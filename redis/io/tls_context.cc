@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "absl/time/clock.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/secret_file.h"
 
 namespace cistern::redis {

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "redis/call/duration_text.h"
-#include "redis/call/errors.h"
+#include "base/clock.h"
+#include "base/errors.h"
 #include "redis/io/dial.h"
 #include "redis/pooling/handshake.h"
 #include "redis/protocol/advice.h"

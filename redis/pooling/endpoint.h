@@ -9,9 +9,9 @@
 #include <string_view>
 #include <utility>
 
+#include "base/address.h"
+#include "base/published.h"
 #include "pool/keyed_pool.h"
-#include "redis/address.h"
-#include "redis/call/published.h"
 #include "redis/io/connection.h"
 #include "redis/pooling/connector.h"
 #include "redis/pooling/identity.h"

@@ -1,6 +1,6 @@
 #include "redis/pooling/handshake.h"
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "redis/call/duration_text.h"
-#include "redis/call/errors.h"
+#include "base/clock.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 
 namespace cistern::redis {
 namespace {

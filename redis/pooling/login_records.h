@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "base/address.h"
 #include "pool/clock.h"
-#include "redis/address.h"
 #include "tls/validity.h"
 
 namespace cistern::redis {

@@ -56,7 +56,7 @@ void Node::Retune() {
 Pipeline& Node::ChoosePipeline() {
   const std::size_t usable = usable_pipelines_;
   const std::size_t regular = std::min(usable, runtime_.loop_count());
-  Pipeline& own = *pipelines_[ThreadNumber() % regular];
+  Pipeline& own = *pipelines_[ThreadSlot() % regular];
   if (!own.backed_up()) return own;
   for (std::size_t i = 0; i < usable; ++i) {
     if (!pipelines_[i]->backed_up()) return *pipelines_[i];

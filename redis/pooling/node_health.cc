@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::redis {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/pooling/unblock.h"
 
 namespace cistern::redis {

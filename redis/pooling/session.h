@@ -5,7 +5,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 #include "redis/io/exchange.h"
 #include "redis/pooling/node.h"
 

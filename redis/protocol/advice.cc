@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

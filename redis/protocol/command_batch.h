@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 #include "redis/protocol/reply.h"
 #include "redis/protocol/spread.h"
 

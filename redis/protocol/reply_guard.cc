@@ -6,7 +6,7 @@
 #include <charconv>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

@@ -7,7 +7,7 @@
 #include <new>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/routing/slot.h"
 
 namespace cistern::redis {

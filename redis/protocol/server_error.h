@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "redis/address.h"
+#include "base/address.h"
 
 namespace cistern::redis {
 

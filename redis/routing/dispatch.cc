@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/routing/fan_out.h"
 #include "redis/routing/ordering.h"
 #include "redis/routing/scan_cursor.h"

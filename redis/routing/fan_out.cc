@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::redis {

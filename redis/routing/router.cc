@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
-#include "redis/call/published.h"
+#include "base/published.h"
 #include "redis/routing/discovery.h"
 #include "redis/routing/topology.h"
 

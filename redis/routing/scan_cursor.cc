@@ -5,7 +5,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/routing/dispatch.h"
 
 namespace cistern::redis {

@@ -8,7 +8,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
-#include "redis/call/published.h"
+#include "base/published.h"
 #include "redis/commands/command_table.h"
 #include "redis/routing/router.h"
 

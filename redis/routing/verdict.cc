@@ -2,7 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/io/exchange.h"
 #include "redis/protocol/advice.h"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::service {
 namespace {

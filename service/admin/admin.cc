@@ -5,8 +5,8 @@
 
 #include <tuple>
 
+#include "base/errors.h"
 #include "cistern/v1/admin.pb.h"
-#include "redis/call/errors.h"
 #include "service/admin/doctor/diagnose.h"
 #include "service/admin/near_cache.h"
 #include "service/admin/pool_actions.h"

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/errors.h"
 #include "cache/near/near_cache.h"
-#include "redis/call/errors.h"
 #include "service/admin/selection.h"
 
 namespace cistern::service {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "service/admin/pools.h"
 #include "service/admin/selection.h"
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <variant>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "service/admin/proto_time.h"
 #include "service/admin/selection.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "service/admin/proto_time.h"
 
 namespace cistern::service {

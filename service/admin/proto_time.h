@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 
 namespace cistern::service {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::service {
 

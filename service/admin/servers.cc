@@ -3,8 +3,8 @@
 #include <string>
 #include <utility>
 
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "service/admin/proto_time.h"
 #include "service/config/command_line.h"
 

@@ -6,10 +6,10 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/call_context.h"
+#include "base/published.h"
 #include "cache/cache.h"
 #include "cache/wire/skimmed_batch.h"
-#include "redis/call/call_context.h"
-#include "redis/call/published.h"
 #include "service/access/directory.h"
 #include "service/calls/slow_call_log.h"
 #include "service/rpc/call.h"

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "base/call_context.h"
 #include "cache/cache.h"
 #include "pool/clock.h"
-#include "redis/call/call_context.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service {

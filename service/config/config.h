@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
 #include "cache/settings.h"
 #include "pool/clock.h"
 #include "pool/options.h"
-#include "redis/address.h"
 #include "service/logging/logging.h"
 
 namespace cistern::service {
@@ -44,9 +44,9 @@ struct DrainConfig {
 
 // The file, variables and flags, merged and validated. docs/configuration.md explains each field.
 struct Config {
-  redis::Address listen{.host = "127.0.0.1", .port = 50051};
-  redis::Address admin_listen{.host = "127.0.0.1", .port = 50052};
-  redis::Address metrics_listen{.host = "127.0.0.1", .port = 9464};
+  Address listen{.host = "127.0.0.1", .port = 50051};
+  Address admin_listen{.host = "127.0.0.1", .port = 50052};
+  Address metrics_listen{.host = "127.0.0.1", .port = 9464};
   int io_threads = 0;  // 0 for `auto`.
   Duration max_connection_age = std::chrono::minutes(5);
   DrainConfig drain;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "service/health/health.pb.h"
 
 namespace cistern::service {

@@ -11,11 +11,11 @@
 #include <string>
 #include <tuple>
 
+#include "base/errors.h"
 #include "cache/registry.h"
 #include "metrics/exposition.h"
 #include "metrics/http/http_server.h"
 #include "metrics/machine.h"
-#include "redis/call/errors.h"
 #include "redis/runtime.h"
 #include "service/admin/admin.h"
 #include "service/calls/cache_service.h"
@@ -32,28 +32,27 @@ namespace {
 
 constexpr auto kHousekeepingInterval = std::chrono::milliseconds(250);
 
-struct Listeners {
-  std::unique_ptr<metrics::Listener> data;
-  std::unique_ptr<metrics::Listener> admin;
-  std::unique_ptr<metrics::Listener> metrics;
+struct Acceptors {
+  std::unique_ptr<Acceptor> data;
+  std::unique_ptr<Acceptor> admin;
+  std::unique_ptr<Acceptor> metrics;
 };
 
 // Logs why, if it cannot.
-bool Listen(const char* key, const redis::Address& address,
-            std::unique_ptr<metrics::Listener>& listener) {
-  auto opened = metrics::Listener::Open(address);
+bool Listen(const char* key, const Address& address, std::unique_ptr<Acceptor>& acceptor) {
+  auto opened = Acceptor::Open(address);
   if (!opened.ok()) {
     spdlog::critical("{}: {}", key, MessageOf(opened.status()));
     return false;
   }
-  listener = *std::move(opened);
+  acceptor = *std::move(opened);
   return true;
 }
 
 std::size_t TransportBytes(const Config& config) { return config.limits.max_pending_bytes / 2; }
 
 // The parts are made in the order in which they need each other, and so end in the reverse.
-void Serve(const CommandLine& command_line, const Config& config, const Listeners& listeners,
+void Serve(const CommandLine& command_line, const Config& config, const Acceptors& acceptors,
            rpc::Certificates& certificates) {
   const int threads =
       config.io_threads > 0 ? config.io_threads : std::max(1, metrics::CpuLimit() / 2);
@@ -66,7 +65,7 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
   metrics::RpcStats rpcs;
   const metrics::Sources sources{caches, rpcs, live.stats(), live.port_certificates(), Version()};
   const rpc::Certificates* const tls = config.tls ? &certificates : nullptr;
-  rpc::Port data_port(*listeners.data,
+  rpc::Port data_port(*acceptors.data,
                       {.services = {CacheService(live.backend()), HealthService(health)},
                        .threads = threads,
                        .limits = &live.message_limits(),
@@ -76,7 +75,7 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
                        .max_connection_age = config.max_connection_age});
   live.OnChange([&](const Config& next) { data_port.SetTransportBytes(TransportBytes(next)); });
   static const rpc::MessageLimits kAdminLimits;
-  rpc::Port admin_port(*listeners.admin, {.services = {AdminService(admin), HealthService(health)},
+  rpc::Port admin_port(*acceptors.admin, {.services = {AdminService(admin), HealthService(health)},
                                           .nap = std::chrono::milliseconds(10),
                                           .limits = &kAdminLimits,
                                           .stats = &rpcs,
@@ -85,12 +84,12 @@ void Serve(const CommandLine& command_line, const Config& config, const Listener
   const auto expose = [&](const std::optional<metrics::Scraper>& scraper) {
     return scraper ? metrics::Expose(sources, *scraper, new_series) : metrics::Expose(sources);
   };
-  const metrics::HttpServer http(*listeners.metrics,
+  const metrics::HttpServer http(*acceptors.metrics,
                                  {.metrics = expose, .ready = [&] { return health.ready.load(); }});
 
   const std::string addresses =
-      fmt::format("grpc={} admin={} metrics={}", listeners.data->address().ToString(),
-                  listeners.admin->address().ToString(), listeners.metrics->address().ToString());
+      fmt::format("grpc={} admin={} metrics={}", acceptors.data->address().ToString(),
+                  acceptors.admin->address().ToString(), acceptors.metrics->address().ToString());
   spdlog::info("cistern {} is serving: {} caches={} io_threads={}", Version(), addresses,
                config.caches.size(), threads);
   std::cout << "cistern ready " << addresses << '\n' << std::flush;
@@ -132,13 +131,13 @@ int Run(const CommandLine& command_line, const Config& config) {
   HoldSignals();
   RaiseDescriptorLimit();
   rpc::CaptureLibraryLogs();
-  Listeners listeners;
-  if (!Listen("listen", config.listen, listeners.data) ||
-      !Listen("admin_listen", config.admin_listen, listeners.admin) ||
-      !Listen("metrics_listen", config.metrics_listen, listeners.metrics)) {
+  Acceptors acceptors;
+  if (!Listen("listen", config.listen, acceptors.data) ||
+      !Listen("admin_listen", config.admin_listen, acceptors.admin) ||
+      !Listen("metrics_listen", config.metrics_listen, acceptors.metrics)) {
     return EXIT_FAILURE;
   }
-  Serve(command_line, config, listeners, certificates);
+  Serve(command_line, config, acceptors, certificates);
   spdlog::info("stopped");
   return EXIT_SUCCESS;
 }

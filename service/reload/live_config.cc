@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "service/config/load.h"
 #include "service/logging/logging.h"
 #include "service/reload/changes.h"

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "redis/call/errors.h"
-#include "redis/call/join.h"
+#include "base/errors.h"
+#include "base/join.h"
 #include "redis/insight/secrets.h"
 #include "redis/secret_file.h"
 #include "service/config/load.h"

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/call_context.h"
 #include "cache/registry.h"
-#include "redis/call/call_context.h"
 #include "service/config/config.h"
 
 // The passwords and certificates for Redis. Connects read their files, so a reload has nothing to

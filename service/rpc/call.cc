@@ -7,7 +7,7 @@
 #include <chrono>
 
 #include "absl/strings/str_replace.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::service::rpc {
 namespace {

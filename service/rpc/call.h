@@ -15,7 +15,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 
 namespace grpc {
 class ByteBuffer;

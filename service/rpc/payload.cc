@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service::rpc {

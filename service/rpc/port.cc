@@ -61,17 +61,17 @@ void TuneConnections(const Port::Options& options, grpc::ServerBuilder& builder)
 }  // namespace
 
 struct Port::State {
-  metrics::Listener& listener;
+  Acceptor& acceptor;
   const std::size_t largest_request;
   grpc::ResourceQuota quota;
   std::deque<Routes> routes;
   std::deque<Poller> pollers;
-  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> intake;
   std::unique_ptr<grpc::Server> server;
 };
 
-Port::Port(metrics::Listener& listener, Options options)
-    : state_(new State{listener, options.limits->max_bytes + kOversizeMargin}) {
+Port::Port(Acceptor& acceptor, Options options)
+    : state_(new State{acceptor, options.limits->max_bytes + kOversizeMargin}) {
   // Debian's Abseil checks the order of every gRPC lock, under one lock for the whole process.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -79,7 +79,7 @@ Port::Port(metrics::Listener& listener, Options options)
   SetTransportBytes(options.transport_bytes);
   BoundMemory(state_->largest_request, state_->quota, builder);
   TuneConnections(options, builder);
-  state_->acceptor = builder.experimental().AddExternalConnectionAcceptor(
+  state_->intake = builder.experimental().AddExternalConnectionAcceptor(
       grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
       options.certificates != nullptr ? options.certificates->MakeCredentials()
                                       : grpc::InsecureServerCredentials());
@@ -93,16 +93,16 @@ Port::Port(metrics::Listener& listener, Options options)
   if (!state_->server) throw std::runtime_error("gRPC did not start");
 
   for (Poller& poller : state_->pollers) poller.Start(state_->routes, options.nap);
-  listener.Start([this](int socket) {
+  acceptor.Start([this](int socket) {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = socket;
     connection.listener_fd = socket;  // gRPC 1.83 has no use for it, but refuses -1.
-    state_->acceptor->HandleNewConnection(&connection);
+    state_->intake->HandleNewConnection(&connection);
   });
 }
 
 Port::~Port() {
-  state_->listener.Close();
+  state_->acceptor.Close();
   state_->server->Shutdown(std::chrono::system_clock::now());
   for (Poller& poller : state_->pollers) poller.Stop();
 }
@@ -112,7 +112,7 @@ void Port::SetTransportBytes(std::size_t bytes) {
 }
 
 void Port::TurnCallersAway() {
-  state_->listener.Close();
+  state_->acceptor.Close();
   SendGoaway(*state_->server);
 }
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "metrics/http/listener.h"
+#include "base/acceptor.h"
 #include "metrics/rpc_stats.h"
 #include "pool/clock.h"
 #include "service/rpc/service.h"
@@ -48,7 +48,7 @@ class Port {
   static constexpr int kMaxHeaderBytes = 64 << 10;
 
   // Serves from now on.
-  Port(metrics::Listener& listener, Options options);
+  Port(Acceptor& acceptor, Options options);
   // Cancels every call, and waits until each handler has let go of its own.
   ~Port();
 

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "redis/call/call_context.h"
-#include "redis/call/errors.h"
+#include "base/call_context.h"
+#include "base/errors.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service::rpc {

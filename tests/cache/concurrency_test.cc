@@ -86,7 +86,7 @@ TEST_F(ConcurrencyTest, BatchesSeeTheirOwnWritesWhileThePoolIsRetuned) {
     }
   });
   EXPECT_EQ(redis.Command("GET", "count"), "1250");
-  EXPECT_TRUE(test::WaitUntil([&] { return grant->cache->budget()->used() == 0; }));
+  EXPECT_TRUE(test::WaitUntil([&] { return grant->cache->account().used() == 0; }));
 }
 
 TEST_F(ConcurrencyTest, NoWriteIsAppliedTwiceWhileConnectionsAreCut) {

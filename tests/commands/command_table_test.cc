@@ -2,7 +2,7 @@
 #include <optional>
 #include <tuple>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "tests/commands/table_fixture.h"
 
 namespace cistern::test {

@@ -104,11 +104,11 @@ TEST_F(SettingsTest, AClustersUrlIsOneMoreSeed) {
   const auto seeds = [this](const std::string& settings) {
     return Load(WithCache(settings)).caches[0].deployment.cluster.value().seeds;
   };
-  const redis::Address a{"a", 1};
+  const Address a{"a", 1};
   EXPECT_THAT(seeds("cluster: {nodes: [a:1]}"), ElementsAre(a));
   EXPECT_THAT(seeds("url: a:1, cluster: {}"), ElementsAre(a));
   EXPECT_THAT(seeds("url: a:1, cluster: {nodes: [a:1]}"), ElementsAre(a));
-  EXPECT_THAT(seeds("url: b:2, cluster: {nodes: [a:1]}"), ElementsAre(a, redis::Address{"b", 2}));
+  EXPECT_THAT(seeds("url: b:2, cluster: {nodes: [a:1]}"), ElementsAre(a, Address{"b", 2}));
 }
 
 TEST_F(SettingsTest, SentinelsHaveTheirOwnCredentialsAndByDefaultTheCachesTls) {
@@ -159,7 +159,7 @@ TEST_F(SettingsTest, TheCommandLineBeatsTheFile) {
   const Config config = Load(
       "listen: a:1\nadmin_listen: a:2\nmetrics_listen: a:3\nlog_level: off\nlog_format: json\n" +
       WithCache("url: file, password_file: a.secret, default_ttl: 1s"));
-  const redis::Address any{"localhost", 0};
+  const Address any{"localhost", 0};
   EXPECT_EQ(config, (Config{.listen = any,
                             .admin_listen = any,
                             .metrics_listen = any,

@@ -9,7 +9,7 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/runtime.h"
 #include "tests/support/free_port.h"
 #include "tests/support/redis_cluster.h"
@@ -19,7 +19,7 @@
 namespace cistern::test {
 namespace {
 
-redis::Address AddressOf(const RedisServer& server) { return {"127.0.0.1", server.port()}; }
+Address AddressOf(const RedisServer& server) { return {"127.0.0.1", server.port()}; }
 
 // Gives every name the loopback address that is set.
 class MovingResolver final : public redis::Resolver {

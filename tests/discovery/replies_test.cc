@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <random>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "tests/discovery/sound_layout.h"
 #include "tests/support/reply_builder.h"
 
 namespace cistern::test {
 namespace {
 
-using redis::Address;
 using redis::Layout;
 using redis::ParseClusterSlots;
 

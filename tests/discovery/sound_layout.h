@@ -8,7 +8,7 @@
 
 namespace cistern::test {
 
-inline bool IsDialable(const redis::Address& address) {
+inline bool IsDialable(const Address& address) {
   return address.port != 0 && !address.host.empty() && address.socket_path.empty() &&
          std::ranges::all_of(address.host, [](char c) { return c > ' ' && c <= '~' && c != '?'; });
 }

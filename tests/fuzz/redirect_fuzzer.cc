@@ -1,4 +1,4 @@
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/insight/server_info.h"
 #include "redis/protocol/server_error.h"
 #include "redis/routing/slot.h"

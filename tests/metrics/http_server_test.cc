@@ -32,9 +32,9 @@ class HttpServerTest : public testing::Test {
   std::atomic<bool> ready_ = true;
   std::atomic<bool> stalled_ = false;
   std::atomic<int> renderings_ = 0;
-  const std::unique_ptr<Listener> listener_ = Listener::Open({.host = "127.0.0.1"}).value();
-  const std::string address_ = listener_->address().ToString();
-  const HttpServer server_{*listener_,
+  const std::unique_ptr<Acceptor> acceptor_ = Acceptor::Open({.host = "127.0.0.1"}).value();
+  const std::string address_ = acceptor_->address().ToString();
+  const HttpServer server_{*acceptor_,
                            {.metrics = [this](const auto& /*scraper*/) { return Render(); },
                             .ready = [this] { return ready_.load(); }}};
 };
@@ -88,7 +88,7 @@ TEST_F(HttpServerTest, ASlowScrapeHoldsUpNoProbe) {
 }
 
 TEST_F(HttpServerTest, APortInUseIsAnError) {
-  EXPECT_EQ(Listener::Open(listener_->address()).status().message(),
+  EXPECT_EQ(Acceptor::Open(acceptor_->address()).status().message(),
             "cannot listen on " + address_ + ": Address already in use");
 }
 

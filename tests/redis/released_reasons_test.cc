@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "tests/support/temp_dir.h"
 
 namespace cistern {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 namespace cistern::redis {
 namespace {

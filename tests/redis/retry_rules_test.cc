@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/routing/ordering.h"
 #include "redis/routing/verdict.h"
 

@@ -36,7 +36,7 @@ class SwitchboardSimulation {
     while (!readers_.empty()) Leave();
     while (!commands_.empty()) RunCommand();
     EXPECT_TRUE(subscribed_.empty());
-    EXPECT_EQ(budget_->used(), 0U);
+    EXPECT_EQ(budget_.used(), 0U);
     EXPECT_GT(delivered_, 20);
   }
 
@@ -124,7 +124,7 @@ class SwitchboardSimulation {
   std::list<Reader> readers_;
   int published_ = 0;
   int delivered_ = 0;
-  const std::shared_ptr<ByteBudget> budget_ = std::make_shared<ByteBudget>(1 << 20);
+  Account budget_{1 << 20};
   cache::Switchboard switchboard_{budget_, "cache test",
                                   [this](auto command) { commands_.push_back(command); }};
 };

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/strings/str_join.h"
-#include "redis/call/duration_text.h"
+#include "base/clock.h"
 
 namespace cistern::service {
 namespace {

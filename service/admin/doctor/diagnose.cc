@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "redis/call/join.h"
+#include "base/join.h"
 #include "redis/insight/diagnosis.h"
 #include "redis/insight/secrets.h"
 #include "service/admin/doctor/call_findings.h"
@@ -72,7 +72,7 @@ redis::Diagnosis ExamineCache(cache::Cache& cache, const std::string& node,
   const auto profile = cache.client().profile();
   redis::Diagnosis steps = pools.StepsOf(*profile, node);
   if (!node.empty()) return steps;
-  steps.push_back(redis::StepOf("", "budget", JudgeBudget(*cache.budget())));
+  steps.push_back(redis::StepOf("", "budget", JudgeBudget(cache.account())));
   ExamineCertificates(redis::CertificatesOf(*profile), steps);
   return steps;
 }

@@ -15,7 +15,7 @@ constexpr absl::Duration kNoticeOfExpiry = absl::Hours(14 * 24);
 
 }  // namespace
 
-redis::Finding JudgeBudget(const ByteBudget& budget) {
+redis::Finding JudgeBudget(const Account& budget) {
   const std::size_t room = budget.Room();
   const std::string detail = fmt::format(
       "{} bytes pending, and room for {} more under limits.max_pending_bytes", budget.used(), room);

@@ -3,7 +3,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "redis/call/byte_budget.h"
+#include "base/ledger.h"
 #include "redis/insight/findings.h"
 #include "tls/validity.h"
 
@@ -11,7 +11,7 @@
 namespace cistern::service {
 
 // `budget` is one cache's.
-redis::Finding JudgeBudget(const ByteBudget& budget);
+redis::Finding JudgeBudget(const Account& budget);
 // A failed reload is only a warning, since calls go on under the older configuration.
 redis::Finding JudgeReload(const absl::Status& last_failure);
 redis::Finding JudgeCertificate(const tls::CertificateInUse& certificate, absl::Time now);

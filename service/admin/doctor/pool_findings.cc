@@ -13,7 +13,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
-#include "redis/call/duration_text.h"
+#include "base/clock.h"
 
 namespace cistern::service {
 namespace {

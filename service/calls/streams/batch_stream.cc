@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/errors.h"
 #include "cache/calls/batch.h"
 #include "cache/calls/results.h"
-#include "redis/call/errors.h"
 #include "service/calls/streams/cache_stream.h"
 #include "service/calls/streams/streams.h"
 

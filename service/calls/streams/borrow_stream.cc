@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "base/errors.h"
 #include "cache/calls/loan.h"
-#include "redis/call/errors.h"
 #include "service/calls/streams/cache_stream.h"
 #include "service/calls/streams/streams.h"
 

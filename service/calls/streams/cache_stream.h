@@ -40,7 +40,7 @@ class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_th
 
   // If the cache's budget is full, asks for OnWake(), when the stream should try again.
   bool MustWaitForRoom(const cache::Grant& grant) const {
-    if (grant.cache->budget()->HasRoom()) return false;
+    if (grant.cache->account().HasRoom()) return false;
     stream().WakeAfter(std::chrono::milliseconds(10));
     return true;
   }

@@ -38,7 +38,7 @@ class ScanStream final : public CacheStream {
   void FetchPage() {
     const auto context = stream().NewContext();
     context->caller.client = grant_->client;
-    context->memory.Bind(grant_->cache->budget());
+    context->account = &grant_->cache->account();
     const auto page = std::make_shared<v1::ScanResponse>();
     scanner_->Next(context, *page,
                    BeginStep(grant_, context, [this, context, page](absl::Status outcome) {

@@ -43,9 +43,9 @@ class SubscribeStream final : public rpc::StreamHandler {
     confirmed_ = true;
 
     const auto hold = stream().NewContext();
-    hold->memory.Bind(grant_->cache->budget());
+    hold->account = &grant_->cache->account();
     for (const cache::NoticePtr& notice : *notices) {
-      hold->memory.Grow(notice->bytes);
+      hold->Keep(hold->account->ChargeAnyway(notice->bytes));
       stream().Queue(rpc::Serialize(notice->response), hold);
     }
     stream().Flush();

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "redis/call/errors.h"
+#include "base/errors.h"
 #include "redis/io/tls_context.h"
 #include "redis/url.h"
 #include "service/config/sections/values.h"
@@ -13,11 +13,11 @@
 namespace cistern::service {
 namespace {
 
-absl::StatusOr<redis::Address> ParseNodeAddress(std::string_view text) {
+absl::StatusOr<Address> ParseNodeAddress(std::string_view text) {
   if (text.find("://") != std::string_view::npos) {
     return absl::InvalidArgumentError("expected host:port; credentials and TLS go in the url");
   }
-  absl::StatusOr<redis::Address> address = redis::ParseAddress(text);
+  absl::StatusOr<Address> address = redis::ParseAddress(text);
   if (address.ok() && address->port == 0) return absl::InvalidArgumentError("the port cannot be 0");
   return address;
 }
@@ -45,7 +45,7 @@ bool LacksPassword(const redis::Credentials& credentials) {
          credentials.password_file.empty();
 }
 
-redis::ClusterSettings ReadCluster(const Field& field, const redis::Address& url_address) {
+redis::ClusterSettings ReadCluster(const Field& field, const Address& url_address) {
   redis::ClusterSettings cluster;
   Section section(field);
   section["nodes"].ReadList(cluster.seeds, ParseNodeAddress);

@@ -48,8 +48,8 @@ void ReadListeners(Section& top, const CommandLine& flags, Config& config) {
         config.admin_listen.ToString() +
         " is beyond loopback, so the admin port needs admin_token_file or tls.client_ca_file");
   }
-  const auto refuse_shared = [](const Field& field, const redis::Address& address,
-                                const char* other_name, const redis::Address& other) {
+  const auto refuse_shared = [](const Field& field, const Address& address, const char* other_name,
+                                const Address& other) {
     if (address.port == 0 || address != other) return;
     field.Fail(absl::StrCat(address.ToString(), " is already in use as ", other_name));
   };
@@ -94,7 +94,7 @@ void ReadServer(Section& top, const CommandLine& flags, Config& config) {
   top["slow_call_threshold"].Read(config.slow_call_threshold, ParseDuration);
 }
 
-bool IsLoopback(const redis::Address& address) {
+bool IsLoopback(const Address& address) {
   const char* const host = address.host.c_str();
   if (in_addr v4; inet_pton(AF_INET, host, &v4) == 1) {
     return ntohl(v4.s_addr) >> 24 == IN_LOOPBACKNET;

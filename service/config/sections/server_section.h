@@ -1,7 +1,7 @@
 #ifndef CISTERN_SERVICE_CONFIG_SECTIONS_SERVER_SECTION_H_
 #define CISTERN_SERVICE_CONFIG_SECTIONS_SERVER_SECTION_H_
 
-#include "redis/address.h"
+#include "base/address.h"
 #include "service/config/command_line.h"
 #include "service/config/config.h"
 #include "service/config/syntax/field.h"
@@ -13,7 +13,7 @@ namespace cistern::service {
 void ReadServer(Section& top, const CommandLine& flags, Config& config);
 
 // Judged without a look-up, so the only name that counts is "localhost".
-bool IsLoopback(const redis::Address& address);
+bool IsLoopback(const Address& address);
 
 }  // namespace cistern::service
 

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
-#include "redis/call/call_context.h"
-#include "redis/call/errors.h"
+#include "base/call_context.h"
+#include "base/errors.h"
 
 namespace cistern::service::rpc {
 namespace {

@@ -6,7 +6,7 @@
 #include <grpcpp/support/status.h>
 
 #include "absl/status/status.h"
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service::rpc {

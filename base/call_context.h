@@ -1,23 +1,22 @@
-#ifndef CISTERN_REDIS_CALL_CALL_CONTEXT_H_
-#define CISTERN_REDIS_CALL_CALL_CONTEXT_H_
+#ifndef CISTERN_BASE_CALL_CONTEXT_H_
+#define CISTERN_BASE_CALL_CONTEXT_H_
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
-#include "pool/clock.h"
-#include "redis/call/byte_budget.h"
+#include "base/clock.h"
+#include "base/ledger.h"
+#include "pool/mutex.h"
 
 namespace cistern {
 
 // Runs exactly once, on any thread, perhaps before the function that took it returns.
 using Done = absl::AnyInvocable<void(absl::Status)>;
-
-inline TimePoint Now() { return std::chrono::steady_clock::now(); }
 
 // Who is calling, as ListConnections shows it.
 struct Caller {
@@ -30,19 +29,27 @@ struct Caller {
 enum class Departure { kNone, kDeadlineExceeded, kCancelled };
 
 // What travels with one unary call, or with one step of a stream. Shared by everyone who works on
-// it, and thread-safe once `caller` and `deadline` are set.
+// it, and thread-safe once `caller`, `deadline` and `account` are set.
 class CallContext {
  public:
   Caller caller;
   TimePoint deadline = kNever;
-  // The request and its replies. The gRPC layer keeps the context until it has sent the response.
-  Reservation memory;
+  // Pays for the request and its replies. Null for Cistern's own commands, which are not counted.
+  Account* account = nullptr;
   // Set for a blocking command, and for a caller that waits for another's claim.
   std::atomic<bool> waits_on_purpose = false;
 
   // For the slow-call log.
   std::atomic<Duration> pool_wait{};
   std::atomic<Duration> redis_time{};
+
+  // Empty if the account has no room for `bytes`.
+  [[nodiscard]] std::optional<Charge> TryCharge(std::size_t bytes) const {
+    return account != nullptr ? account->TryCharge(bytes) : Charge();
+  }
+  // Holds `charge` as long as the context lives: the gRPC layer keeps that until it has sent the
+  // response. REQUIRES: `charge` is on `account`.
+  void Keep(Charge charge);
 
   // Waits for several nodes overlap, so the longest counts.
   void NotePoolWait(Duration wait) {
@@ -78,10 +85,11 @@ class CallContext {
  private:
   std::atomic<bool> cancelled_ = false;
   std::atomic<Departure> departure_ = Departure::kNone;
-  std::mutex mutex_;
-  absl::AnyInvocable<void()> hook_;
+  Mutex mutex_;
+  absl::AnyInvocable<void()> hook_ ABSL_GUARDED_BY(mutex_);
+  Charge kept_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern
 
-#endif  // CISTERN_REDIS_CALL_CALL_CONTEXT_H_
+#endif  // CISTERN_BASE_CALL_CONTEXT_H_

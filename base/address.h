@@ -1,11 +1,11 @@
-#ifndef CISTERN_REDIS_ADDRESS_H_
-#define CISTERN_REDIS_ADDRESS_H_
+#ifndef CISTERN_BASE_ADDRESS_H_
+#define CISTERN_BASE_ADDRESS_H_
 
 #include <compare>
 #include <cstdint>
 #include <string>
 
-namespace cistern::redis {
+namespace cistern {
 
 // Where a server listens: a host and port, or a Unix socket.
 struct Address {
@@ -23,6 +23,6 @@ struct Address {
   auto operator<=>(const Address&) const = default;
 };
 
-}  // namespace cistern::redis
+}  // namespace cistern
 
-#endif  // CISTERN_REDIS_ADDRESS_H_
+#endif  // CISTERN_BASE_ADDRESS_H_

@@ -1,4 +1,4 @@
-#include "redis/call/errors.h"
+#include "base/errors.h"
 
 #include <spdlog/fmt/fmt.h>
 

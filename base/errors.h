@@ -1,5 +1,5 @@
-#ifndef CISTERN_REDIS_CALL_ERRORS_H_
-#define CISTERN_REDIS_CALL_ERRORS_H_
+#ifndef CISTERN_BASE_ERRORS_H_
+#define CISTERN_BASE_ERRORS_H_
 
 #include <cstddef>
 #include <string>
@@ -50,4 +50,4 @@ std::string Printable(std::string_view text, std::size_t limit = 64);
 
 }  // namespace cistern
 
-#endif  // CISTERN_REDIS_CALL_ERRORS_H_
+#endif  // CISTERN_BASE_ERRORS_H_

@@ -1,4 +1,4 @@
-#include "metrics/http/listener.h"
+#include "base/acceptor.h"
 
 #include <spdlog/spdlog.h>
 
@@ -13,32 +13,32 @@
 #include <thread>
 #include <utility>
 
-namespace cistern::metrics {
+namespace cistern {
 namespace {
 
 using asio::ip::tcp;
 
 constexpr auto kAcceptRetryDelay = std::chrono::milliseconds(50);
 
-class AsioListener final : public Listener {
+class AsioAcceptor final : public Acceptor {
  public:
-  explicit AsioListener(redis::Address address) : address_(std::move(address)) {
+  explicit AsioAcceptor(Address address) : address_(std::move(address)) {
     const auto found = tcp::resolver(io_).resolve(address_.host, std::to_string(address_.port));
     // `localhost` has both kinds, and more callers reach the IPv4 one.
     const auto ipv4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
       return entry.endpoint().address().is_v4();
     });
     const tcp::endpoint endpoint = (ipv4 != found.end() ? ipv4 : found.begin())->endpoint();
-    acceptor_.open(endpoint.protocol());
-    acceptor_.set_option(tcp::acceptor::reuse_address(true));
-    if (endpoint.address().is_v6()) acceptor_.set_option(asio::ip::v6_only(false));
-    acceptor_.bind(endpoint);
-    acceptor_.listen();
-    address_.port = acceptor_.local_endpoint().port();
+    socket_.open(endpoint.protocol());
+    socket_.set_option(tcp::acceptor::reuse_address(true));
+    if (endpoint.address().is_v6()) socket_.set_option(asio::ip::v6_only(false));
+    socket_.bind(endpoint);
+    socket_.listen();
+    address_.port = socket_.local_endpoint().port();
   }
-  ~AsioListener() override { Close(); }
+  ~AsioAcceptor() override { Close(); }
 
-  const redis::Address& address() const override { return address_; }
+  const Address& address() const override { return address_; }
 
   void Start(OnConnection on_connection) override {
     on_connection_ = std::move(on_connection);
@@ -49,12 +49,12 @@ class AsioListener final : public Listener {
   void Close() override {
     io_.stop();
     if (thread_.joinable()) thread_.join();
-    acceptor_.close();
+    socket_.close();
   }
 
  private:
   void Accept() {
-    acceptor_.async_accept([this](std::error_code error, tcp::socket socket) {
+    socket_.async_accept([this](std::error_code error, tcp::socket socket) {
       if (error) return RetryAfter(error);
       // Neither can fail, unless the caller has left already.
       (void)socket.set_option(tcp::no_delay(true), error);
@@ -70,9 +70,9 @@ class AsioListener final : public Listener {
     retry_.async_wait([this](std::error_code) { Accept(); });
   }
 
-  redis::Address address_;
+  Address address_;
   asio::io_context io_{1};
-  tcp::acceptor acceptor_{io_};
+  tcp::acceptor socket_{io_};
   asio::steady_timer retry_{io_};
   OnConnection on_connection_;
   std::thread thread_;
@@ -80,13 +80,13 @@ class AsioListener final : public Listener {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const redis::Address& address) {
+absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Open(const Address& address) {
   try {
-    return std::make_unique<AsioListener>(address);
+    return std::make_unique<AsioAcceptor>(address);
   } catch (const std::system_error& error) {
     return absl::UnavailableError("cannot listen on " + address.ToString() + ": " +
                                   error.code().message());
   }
 }
 
-}  // namespace cistern::metrics
+}  // namespace cistern

@@ -1,24 +1,30 @@
-#include "redis/call/call_context.h"
+#include "base/call_context.h"
 
 #include <utility>
 
 namespace cistern {
 
+void CallContext::Keep(Charge charge) {
+  if (charge.bytes() == 0) return;
+  const MutexLock lock(mutex_);
+  kept_.Absorb(std::move(charge));
+}
+
 void CallContext::Cancel() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   cancelled_ = true;
   auto hook = std::exchange(hook_, nullptr);
-  lock.unlock();
+  lock.Unlock();
   if (hook) hook();
 }
 
 void CallContext::OnCancel(absl::AnyInvocable<void()> hook) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!cancelled_) {
     std::swap(hook_, hook);  // The old hook is destroyed after the lock is released.
     return;
   }
-  lock.unlock();
+  lock.Unlock();
   if (hook) hook();
 }
 

@@ -1,5 +1,5 @@
-#ifndef CISTERN_REDIS_CALL_JOIN_H_
-#define CISTERN_REDIS_CALL_JOIN_H_
+#ifndef CISTERN_BASE_JOIN_H_
+#define CISTERN_BASE_JOIN_H_
 
 #include <memory>
 #include <utility>
@@ -26,4 +26,4 @@ std::shared_ptr<Result> Join(Result initial, absl::AnyInvocable<void(Result)> do
 
 }  // namespace cistern
 
-#endif  // CISTERN_REDIS_CALL_JOIN_H_
+#endif  // CISTERN_BASE_JOIN_H_

@@ -1,0 +1,118 @@
+#ifndef CISTERN_BASE_LEDGER_H_
+#define CISTERN_BASE_LEDGER_H_
+
+// Who holds how much of limits.max_pending_bytes. Bytes are charged before they are copied, and
+// the Charge is kept beside them until they are freed.
+
+#include <atomic>
+#include <cstddef>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "base/per_thread.h"
+#include "pool/mutex.h"
+
+namespace cistern {
+
+class Account;
+
+// Bytes held on an account, and given back on destruction. Move-only; for one thread at a time.
+class [[nodiscard]] Charge {
+ public:
+  Charge() = default;  // Of nothing.
+  Charge(Charge&& other) noexcept
+      : account_(other.account_), bytes_(std::exchange(other.bytes_, 0)) {}
+  Charge& operator=(Charge&& other) noexcept;
+  ~Charge() { Reset(); }
+
+  std::size_t bytes() const { return bytes_; }
+
+  // Takes over the bytes of `other`. REQUIRES: both are on one account, unless either is empty.
+  void Absorb(Charge other);
+  // Gives back all but `bytes`.
+  void ShrinkTo(std::size_t bytes);
+  void Reset() {
+    if (bytes_ > 0) ShrinkTo(0);
+  }
+
+ private:
+  friend class Account;
+  Charge(Account& account, std::size_t bytes) : account_(&account), bytes_(bytes) {}
+
+  Account* account_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+// The bytes of one holder, such as a cache, which also count against the accounts above it.
+// Thread-safe. It must outlive its charges.
+//
+// A thread draws bytes from the shared total a little ahead of need, and keeps them as credit. So
+// most charges write only to memory of that thread. All credit is recalled before a refusal.
+class Account {
+ public:
+  static constexpr std::size_t kNoLimit = std::numeric_limits<std::size_t>::max() / 2;
+
+  explicit Account(std::size_t limit = kNoLimit) : limit_(limit) {}
+
+  // The account of this name below this one. It is made at first use, with no limit of its own,
+  // and lives as long as this one does. For cold paths.
+  Account& Part(const std::string& name);
+
+  void SetLimit(std::size_t limit) { limit_ = limit; }
+  // While set, it may hold no more than it leaves free in its parent. So it takes half at most,
+  // and however many such accounts are flooded, another still finds room.
+  void SetLeavesRoom(bool leaves_room) { leaves_room_ = leaves_room; }
+
+  // Empty if the bytes would pass a limit.
+  [[nodiscard]] std::optional<Charge> TryCharge(std::size_t bytes);
+  // For bytes that are in memory already and must be kept. The caller bounds how many.
+  Charge ChargeAnyway(std::size_t bytes);
+
+  std::size_t limit() const { return limit_; }
+  std::size_t used() const;
+  // The largest charge that would succeed now.
+  std::size_t Room() const;
+  // As Room() > 0, and quicker.
+  bool HasRoom() { return TryCharge(1).has_value(); }
+
+ private:
+  friend class Charge;
+
+  bool Take(std::size_t bytes);
+  bool TakeOwn(std::size_t bytes);
+  bool Draw(std::size_t bytes);
+  bool Allows(std::size_t drawn, std::size_t more) const;
+  void RecallCredit();
+  void Give(std::size_t bytes);
+  void GiveOwn(std::size_t bytes);
+
+  Account* parent_ = nullptr;
+  std::atomic<std::size_t> limit_;
+  std::atomic<bool> leaves_room_ = false;
+  std::atomic<std::size_t> drawn_ = 0;  // The charges, and every thread's credit.
+  PerThread<std::atomic<std::size_t>> credit_;
+
+  Mutex mutex_;
+  std::map<std::string, std::unique_ptr<Account>> parts_ ABSL_GUARDED_BY(mutex_);
+};
+
+// The process's accounts. Thread-safe.
+class Ledger {
+ public:
+  // Its limit is limits.max_pending_bytes.
+  Account& total() { return total_; }
+  const Account& total() const { return total_; }
+  // A cache keeps its account through reloads, also when one replaces it.
+  Account& OfCache(const std::string& name) { return total_.Part("cache " + name); }
+
+ private:
+  Account total_;
+};
+
+}  // namespace cistern
+
+#endif  // CISTERN_BASE_LEDGER_H_

@@ -1,0 +1,1 @@
+cistern_add_tests(base_tests cistern_base)
