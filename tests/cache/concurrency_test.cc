@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cache/calls/batch.h"
-#include "cache/calls/loan.h"
+#include "cache/calls/borrow_session.h"
 #include "cache/registry.h"
 #include "tests/support/redis_cluster.h"
 #include "tests/support/redis_server.h"
@@ -118,10 +118,10 @@ TEST_F(ConcurrencyTest, CancellingRacesWithBlockedLoans) {
   test::RunTogether(6, [&](int /*thread*/) {
     for (int round = 0; round < 30; ++round) {
       const auto call = std::make_shared<CallContext>();
-      const auto loan = std::make_shared<Loan>(grant, [](const absl::Status&) {});
+      const auto session = std::make_shared<BorrowSession>(grant, [](const absl::Status&) {});
       v1::BorrowResponse response;
       EXPECT_FALSE(Await([&](Done done) {
-                     loan->Run(call, request, response, std::move(done));
+                     session->Run(call, request, response, std::move(done));
                      runtime_.NextLoop().PostAfter(std::chrono::microseconds(100 * round),
                                                    [call] { call->Cancel(); });
                    }).ok());

@@ -6,7 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "base/errors.h"
-#include "cache/calls/loan.h"
+#include "cache/calls/borrow_session.h"
 #include "service/calls/streams/cache_stream.h"
 #include "service/calls/streams/streams.h"
 
@@ -37,23 +37,23 @@ class BorrowStream final : public CacheStream {
     const auto context = stream().NewContext();
     context->caller.peer = peer_;
     const std::size_t weight = Weigh(payload, step->arena);
-    if (loan_) {
+    if (session_) {
       // To refuse this command would cost the caller its connection, and what it has set up there.
       context->caller.client = grant_->client;
       grant_->Admit(*context, weight).IgnoreError();
     } else {
       const absl::Status admitted = Admit(*grant_, *context, cache::OperationKind::kBorrow, weight);
       if (!admitted.ok()) return stream().Finish(admitted);
-      loan_ =
-          std::make_shared<cache::Loan>(grant_, [this, weak = weak_from_this()](absl::Status why) {
+      session_ = std::make_shared<cache::BorrowSession>(
+          grant_, [this, weak = weak_from_this()](absl::Status why) {
             if (const auto alive = weak.lock()) EndWhenIdle(why);
           });
     }
     if (!MarkRunning()) return;
-    loan_->Run(context, step->request, step->response,
-               BeginStep(grant_, context, [this, context, step](absl::Status outcome) {
-                 Answer(outcome, step->response, context);
-               }));
+    session_->Run(context, step->request, step->response,
+                  BeginStep(grant_, context, [this, context, step](absl::Status outcome) {
+                    Answer(outcome, step->response, context);
+                  }));
   }
 
   void OnSent() override {
@@ -62,13 +62,13 @@ class BorrowStream final : public CacheStream {
   void OnWake() override { OnSent(); }
 
   void OnEndOfRequests() override {
-    loan_.reset();
+    session_.reset();
     stream().Finish(absl::OkStatus());
   }
   void OnDrain() override { EndWhenIdle(rpc::ShuttingDown()); }
   void OnEnd() override {
     CacheStream::OnEnd();
-    loan_.reset();
+    session_.reset();
   }
 
  private:
@@ -86,7 +86,7 @@ class BorrowStream final : public CacheStream {
     if (!grant.ok()) return grant.status();
     if (!grant_) grant_ = *grant;
     if (grant_ == *grant) return absl::OkStatus();
-    // The loan checks each command against the grant that it began with.
+    // The session checks each command against the grant that it began with.
     if (ListsCommand(*grant_, step.request) && !ListsCommand(**grant, step.request)) {
       return MakeError(Reason::kNotAllowed, "cache " + grant_->cache->name() +
                                                 ": allow_commands no longer lists this " +
@@ -120,7 +120,7 @@ class BorrowStream final : public CacheStream {
 
   const std::string peer_ = stream().Peer();
   cache::GrantPtr grant_;
-  std::shared_ptr<cache::Loan> loan_;
+  std::shared_ptr<cache::BorrowSession> session_;
 
   std::mutex mutex_;  // Guards the rest.
   bool running_ = false;

@@ -1,5 +1,5 @@
-#ifndef CISTERN_CACHE_CALLS_LOAN_H_
-#define CISTERN_CACHE_CALLS_LOAN_H_
+#ifndef CISTERN_CACHE_CALLS_BORROW_SESSION_H_
+#define CISTERN_CACHE_CALLS_BORROW_SESSION_H_
 
 #include <memory>
 
@@ -13,11 +13,11 @@ namespace cistern::cache {
 
 // A Borrow stream's hold on one connection, which returns to the pool when the last pointer goes.
 // For one Run() at a time.
-class Loan : public std::enable_shared_from_this<Loan> {
+class BorrowSession : public std::enable_shared_from_this<BorrowSession> {
  public:
   // `on_lost` runs at most once, on a loop, if the connection is revoked or breaks. If a Run() is
   // under way, prefer its failure, which says whether the command may have run.
-  Loan(GrantPtr grant, Done on_lost)
+  BorrowSession(GrantPtr grant, Done on_lost)
       : grant_(std::move(grant)),
         on_lost_(std::move(on_lost)),
         writes_(grant_->cache->audience()) {}
@@ -28,16 +28,16 @@ class Loan : public std::enable_shared_from_this<Loan> {
            v1::BorrowResponse& response, Done done);
 
  private:
-  struct Step;
+  struct Message;
 
-  absl::Status Encode(Step& step, const redis::CommandTable& table) const;
-  void Open(std::shared_ptr<Step> step);
+  absl::Status Encode(Message& message, const redis::CommandTable& table) const;
+  void Open(std::shared_ptr<Message> message);
   // If the node cannot be reached, tries up to `other_choices` others.
   void OpenOn(const redis::Router::TopologyPtr& topology, std::size_t other_choices,
-              const std::shared_ptr<Step>& step);
-  void Send(std::shared_ptr<Step> step);
-  void SettleWrites(const Step& step);
-  absl::Status Conclude(Step& step);
+              const std::shared_ptr<Message>& message);
+  void Send(std::shared_ptr<Message> message);
+  void SettleWrites(const Message& message);
+  absl::Status Conclude(Message& message);
 
   const GrantPtr grant_;
   Done on_lost_;
@@ -51,4 +51,4 @@ class Loan : public std::enable_shared_from_this<Loan> {
 
 }  // namespace cistern::cache
 
-#endif  // CISTERN_CACHE_CALLS_LOAN_H_
+#endif  // CISTERN_CACHE_CALLS_BORROW_SESSION_H_
