@@ -8,7 +8,7 @@
 #include "base/call_context.h"
 #include "cache/cache.h"
 #include "cistern/v1/cache.pb.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::cache {
 

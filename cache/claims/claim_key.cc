@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::cache {
 namespace {

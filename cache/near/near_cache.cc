@@ -6,7 +6,7 @@
 
 #include "base/call_context.h"
 #include "base/errors.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::cache {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "cache/operations/checks.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::cache {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/strings/numbers.h"
 #include "redis/commands/options.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::redis {
 namespace {

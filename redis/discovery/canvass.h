@@ -10,8 +10,8 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "redis/discovery/discovery.h"
 #include "redis/pooling/endpoint.h"
-#include "redis/routing/discovery.h"
 #include "redis/runtime.h"
 
 namespace cistern::redis {

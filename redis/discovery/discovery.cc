@@ -1,4 +1,4 @@
-#include "redis/routing/discovery.h"
+#include "redis/discovery/discovery.h"
 
 #include <memory>
 #include <utility>

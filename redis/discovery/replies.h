@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "redis/discovery/discovery.h"
 #include "redis/protocol/reply.h"
-#include "redis/routing/discovery.h"
 
 namespace cistern::redis {
 

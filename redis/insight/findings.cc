@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/errors.h"
 #include "redis/protocol/advice.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::redis {
 

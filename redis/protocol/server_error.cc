@@ -6,7 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "base/errors.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::redis {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "redis/protocol/command_batch.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::redis {
 

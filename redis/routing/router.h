@@ -11,7 +11,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "base/published.h"
-#include "redis/routing/discovery.h"
+#include "redis/discovery/discovery.h"
 #include "redis/routing/topology.h"
 
 namespace cistern::redis {

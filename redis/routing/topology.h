@@ -10,7 +10,7 @@
 
 #include "absl/status/status.h"
 #include "redis/pooling/node.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::redis {
 

@@ -6,7 +6,7 @@
 #include "absl/status/status.h"
 #include "redis/protocol/command_batch.h"
 #include "redis/protocol/server_error.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::redis {
 

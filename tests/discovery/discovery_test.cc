@@ -1,6 +1,6 @@
 // Discovery on its own, against real servers that disagree or move.
 
-#include "redis/routing/discovery.h"
+#include "redis/discovery/discovery.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bitset>
 
-#include "redis/routing/discovery.h"
+#include "redis/discovery/discovery.h"
 
 namespace cistern::test {
 

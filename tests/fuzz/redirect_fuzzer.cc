@@ -1,7 +1,7 @@
 #include "base/errors.h"
 #include "redis/insight/server_info.h"
 #include "redis/protocol/server_error.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 #include "tests/fuzz/fuzz.h"
 
 // The text that a server chooses freely: errors, redirects and INFO.

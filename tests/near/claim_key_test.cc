@@ -5,7 +5,7 @@
 #include <random>
 #include <string>
 
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::cache {
 namespace {

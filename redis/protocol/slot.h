@@ -1,5 +1,5 @@
-#ifndef CISTERN_REDIS_ROUTING_SLOT_H_
-#define CISTERN_REDIS_ROUTING_SLOT_H_
+#ifndef CISTERN_REDIS_PROTOCOL_SLOT_H_
+#define CISTERN_REDIS_PROTOCOL_SLOT_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -15,4 +15,4 @@ Slot SlotOf(std::string_view key);
 
 }  // namespace cistern::redis
 
-#endif  // CISTERN_REDIS_ROUTING_SLOT_H_
+#endif  // CISTERN_REDIS_PROTOCOL_SLOT_H_

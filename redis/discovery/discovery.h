@@ -1,5 +1,5 @@
-#ifndef CISTERN_REDIS_ROUTING_DISCOVERY_H_
-#define CISTERN_REDIS_ROUTING_DISCOVERY_H_
+#ifndef CISTERN_REDIS_DISCOVERY_DISCOVERY_H_
+#define CISTERN_REDIS_DISCOVERY_DISCOVERY_H_
 
 #include <functional>
 #include <memory>
@@ -9,7 +9,7 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 #include "redis/pooling/endpoint.h"
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 #include "redis/runtime.h"
 
 namespace cistern::redis {
@@ -49,4 +49,4 @@ std::shared_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const
 
 }  // namespace cistern::redis
 
-#endif  // CISTERN_REDIS_ROUTING_DISCOVERY_H_
+#endif  // CISTERN_REDIS_DISCOVERY_DISCOVERY_H_

@@ -1,4 +1,4 @@
-#include "redis/routing/slot.h"
+#include "redis/protocol/slot.h"
 
 #include <array>
 
