@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "base/call_context.h"
+#include "redis/protocol/command_batch.h"
 #include "redis/protocol/reply.h"
 
 namespace cistern::cache {
@@ -39,6 +41,10 @@ class Value {
   std::string_view borrowed_;
   bool found_ = false;
 };
+
+// Pays for a value that comes from memory as for its reply from Redis. Call it before copying the
+// value. TOO_LARGE or OVERLOADED, with nothing paid, if it does not fit.
+absl::Status PayForValue(CallContext& call, redis::Allowance& allowance, std::size_t bytes);
 
 // A read of one key, and what came of it.
 struct KeyRead {

@@ -214,7 +214,7 @@ class BatchRun : public std::enable_shared_from_this<BatchRun> {
       step.first_reply = replies_so_far();
       if (absl::Status status = Encode(step, Venue::kAtomicBatch); !status.ok()) {
         section.failure = Annotate(status, fmt::format("operations[{}]", &step - steps.data()));
-        return batch_.DropTransaction();
+        return batch_.Truncate(batch_.commands.size() - 1);
       }
       step.end_reply = replies_so_far();
     }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "cache/value.h"
 #include "redis/io/answer.h"
 #include "redis/protocol/server_error.h"
 
@@ -51,18 +52,8 @@ absl::Status AdmitItems(const Grant& grant, CallContext& call, std::size_t count
 
 absl::Status AdmitValue(const Grant& grant, CallContext& call, redis::Allowance& allowance,
                         std::size_t bytes) {
-  const auto size = static_cast<std::int64_t>(bytes);
-  const bool fits = allowance.fetch_sub(size) >= size || size == 0;
-  if (fits && bytes <= redis::kPrepaidReplyBytes) return absl::OkStatus();
-  if (auto charge = fits ? call.TryCharge(bytes) : std::nullopt) {
-    call.Keep(*std::move(charge));
-    return absl::OkStatus();
-  }
-  allowance += size;
-  return MakeError(
-      fits ? Reason::kOverloaded : Reason::kTooLarge,
-      fmt::format("cache {}: the value does not fit in what is left of limits.{}",
-                  grant.cache->name(), fits ? "max_pending_bytes" : "max_message_size"));
+  const absl::Status paid = PayForValue(call, allowance, bytes);
+  return paid.ok() ? paid : Annotate(paid, "cache " + grant.cache->name());
 }
 
 }  // namespace cistern::cache

@@ -90,10 +90,11 @@ std::size_t CommandBatch::CommitTransactionIfAllowed() {
   return CommitTransaction();
 }
 
-void CommandBatch::DropTransaction() {
-  wire_.resize(commands.back().wire_begin);
-  keys_.resize(commands.back().first_key);
-  commands.pop_back();
+void CommandBatch::Truncate(std::size_t count) {
+  if (count >= commands.size()) return;
+  wire_.resize(commands[count].wire_begin);
+  keys_.resize(commands[count].first_key);
+  commands.resize(count);
   in_transaction_ = false;
 }
 

@@ -89,8 +89,10 @@ class CommandBatch {
   std::size_t CommitTransaction();
   // As CommitTransaction(), where the last step alone will do if Redis denies transactions.
   std::size_t CommitTransactionIfAllowed();
-  void DropTransaction();
   bool in_transaction() const { return in_transaction_; }
+
+  // Takes back all but the first `count` commands, and with them any open transaction.
+  void Truncate(std::size_t count);
 
   Args KeysOf(const Command& command) const {
     return Args(keys_).subspan(command.first_key, command.key_count);

@@ -23,7 +23,9 @@ inline absl::Status Parse(const rpc::Payload& payload, google::protobuf::Message
   return payload.ParseInto(request);
 }
 inline absl::Status Parse(const rpc::Payload& payload, cache::SkimmedBatch& batch) {
-  return payload.ParseInto(batch.rest(), [&](std::string_view wire) { return batch.Skim(wire); });
+  const absl::Status fit = payload.Survey(*v1::BatchRequest::descriptor()).status;
+  if (!fit.ok()) return fit;
+  return payload.Parse(batch.rest(), [&](std::string_view wire) { return batch.Skim(wire); });
 }
 
 // What the handlers of CacheService share. Thread-safe.

@@ -1,54 +1,22 @@
 #ifndef CISTERN_SERVICE_RPC_CALL_H_
 #define CISTERN_SERVICE_RPC_CALL_H_
 
-// What a handler sees of a gRPC call. Nothing here includes gRPC, which is slow to compile.
+// What a handler sees of a gRPC call. Nothing here includes gRPC, so handlers compile quickly and
+// can be driven without it.
 
 #include <google/protobuf/arena.h>
 #include <google/protobuf/message.h>
 
-#include <atomic>
-#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "base/call_context.h"
-
-namespace grpc {
-class ByteBuffer;
-class ServerContext;
-}  // namespace grpc
+#include "service/rpc/payload.h"
 
 namespace cistern::service::rpc {
-
-// What one request may hold. A reload changes them under running calls.
-struct MessageLimits {
-  std::atomic<std::size_t> max_bytes = std::size_t{1} << 20;
-  // At any depth. Two bytes on the wire can take a hundred once they are parsed.
-  std::atomic<std::size_t> max_fields = std::size_t{1} << 19;
-};
-
-// A request as it arrived. Valid only until the handler that was given it returns.
-class Payload {
- public:
-  Payload(grpc::ByteBuffer& bytes, const MessageLimits& limits) : bytes_(bytes), limits_(limits) {}
-
-  // TOO_LARGE or INVALID_REQUEST if it cannot.
-  absl::Status ParseInto(google::protobuf::Message& message) const;
-  // The same, but of a small request it parses only the bytes that `skim` gives back.
-  absl::Status ParseInto(google::protobuf::Message& message,
-                         absl::FunctionRef<std::string(std::string_view)> skim) const;
-  // How often a top-level field occurs, as far as the bytes can be read, and at most `limit`.
-  std::size_t CountField(int number, std::size_t limit) const;
-  std::size_t size() const;
-
- private:
-  grpc::ByteBuffer& bytes_;
-  const MessageLimits& limits_;
-};
 
 // A serialized message, in parts.
 using Pieces = std::vector<std::string>;
@@ -75,11 +43,11 @@ class Call {
   std::string_view method() const { return method_; }
   TimePoint start_time() const { return start_time_; }
   // `name` is lower case. Empty if the caller sent none.
-  std::string_view Header(std::string_view name) const;
+  virtual std::string_view Header(std::string_view name) const = 0;
   // HOST:PORT.
-  std::string Peer() const;
+  virtual std::string Peer() const = 0;
   // The alternative names and the common name of the caller's verified certificate.
-  std::vector<std::string> CertificateNames() const;
+  virtual std::vector<std::string> CertificateNames() const = 0;
 
   // kNone until gRPC has said that the caller left. Only on the poller's thread.
   Departure departure() const { return departure_; }
@@ -91,12 +59,12 @@ class Call {
   Call() = default;
   ~Call() = default;
 
-  void Begin(const grpc::ServerContext& grpc, std::string_view method);
+  // `timeout` is what is left of the caller's; kOff for none.
+  void Begin(std::string_view method, Duration timeout);
   // Call it as the caller leaves: only the time tells a passed deadline from a cancellation.
   void NoteDeparture();
 
  private:
-  const grpc::ServerContext* grpc_ = nullptr;
   std::string_view method_;
   TimePoint start_time_;
   TimePoint deadline_ = kNever;

@@ -1,15 +1,14 @@
+#include "service/rpc/payload.h"
+
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
-#include <grpcpp/support/byte_buffer.h>
-#include <grpcpp/support/proto_buffer_reader.h>
 #include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <cstdint>
 
 #include "base/errors.h"
-#include "service/rpc/call.h"
 
 namespace cistern::service::rpc {
 namespace {
@@ -19,8 +18,9 @@ using google::protobuf::io::CodedInputStream;
 using Wire = google::protobuf::internal::WireFormatLite;
 
 constexpr std::size_t kSmallestField = 2;
-// Skimming copies a request twice, which large values would not repay.
-constexpr std::size_t kLargestSkimmed = std::size_t{256} << 10;
+// Up to this size a request is read in one piece, which is quicker even if that takes a copy.
+constexpr std::size_t kLargestJoined = std::size_t{256} << 10;
+constexpr int kLongestFirstField = 1024;
 
 // Adds the fields of a message of `type` to `count`, and stops once that passes `limit`. False if
 // the bytes are malformed. No request type contains itself, which bounds the recursion.
@@ -53,55 +53,85 @@ absl::Status Malformed(const Descriptor& type) {
                                type.full_name()));
 }
 
+// False if the bytes are malformed.
+bool OutlineTopLevel(CodedInputStream& input, Payload::Outline& outline) {
+  constexpr std::uint32_t kFirstFieldTag = Wire::MakeTag(1, Wire::WIRETYPE_LENGTH_DELIMITED);
+  while (const std::uint32_t tag = input.ReadTag()) {
+    if (tag != kFirstFieldTag) {
+      if (!Wire::SkipField(&input, tag)) return false;
+      if (Wire::GetTagFieldNumber(tag) == 2) ++outline.second_fields;
+      continue;
+    }
+    int length = 0;
+    if (!input.ReadVarintSizeAsInt(&length)) return false;
+    const int kept = std::min(length, kLongestFirstField);
+    if (!input.ReadString(&outline.first_field, kept) || !input.Skip(length - kept)) return false;
+  }
+  return input.ConsumedEntireMessage();
+}
+
 }  // namespace
 
-absl::Status Payload::ParseInto(google::protobuf::Message& message) const {
-  const std::size_t bytes = size();
-  if (const std::size_t limit = limits_.max_bytes; bytes > limit) {
-    return MakeError(
+template <typename Scanner>
+bool Payload::Scan(Scanner scanner) const {
+  if (size_ > kLargestJoined) {
+    return Read([&](google::protobuf::io::ZeroCopyInputStream& stream) {
+      CodedInputStream input(&stream);
+      return scanner(input);
+    });
+  }
+  const std::string_view bytes = Joined();
+  CodedInputStream input(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                         static_cast<int>(bytes.size()));
+  return scanner(input);
+}
+
+Payload::Outline Payload::Survey(const Descriptor& type) const {
+  Outline outline;
+  const std::size_t max_fields = limits_.max_fields;
+  bool sound = Scan([&](CodedInputStream& input) { return OutlineTopLevel(input, outline); });
+  if (const std::size_t limit = limits_.max_bytes; size_ > limit) {
+    outline.status = MakeError(
         Reason::kTooLarge,
-        fmt::format("the request has {} bytes, and limits.max_message_size is {}", bytes, limit));
+        fmt::format("the request has {} bytes, and limits.max_message_size is {}", size_, limit));
+    return outline;
   }
-  if (const std::size_t limit = limits_.max_fields; bytes > limit * kSmallestField) {
-    grpc::ProtoBufferReader reader(&bytes_);
-    CodedInputStream input(&reader);
-    std::size_t count = 0;
-    const Descriptor& type = *message.GetDescriptor();
-    if (!CountFields(input, type, limit, count)) return Malformed(type);
-    if (count > limit) {
-      return MakeError(Reason::kTooLarge,
-                       fmt::format("the request has over {} keys, arguments and other fields; send "
-                                   "it in parts, each within limits.max_batch_operations",
-                                   limit));
-    }
+  if (sound && size_ > max_fields * kSmallestField) {
+    sound = Scan([&](CodedInputStream& input) {
+      return CountFields(input, type, max_fields, outline.counted_fields);
+    });
   }
-  grpc::ProtoBufferReader reader(&bytes_);
-  return message.ParseFromZeroCopyStream(&reader) ? absl::OkStatus()
-                                                  : Malformed(*message.GetDescriptor());
+  if (!sound) {
+    outline.status = Malformed(type);
+  } else if (outline.counted_fields > max_fields) {
+    outline.status =
+        MakeError(Reason::kTooLarge,
+                  fmt::format("the request has over {} keys, arguments and other fields; send "
+                              "it in parts, each within limits.max_batch_operations",
+                              max_fields));
+  }
+  return outline;
 }
 
-absl::Status Payload::ParseInto(google::protobuf::Message& message,
-                                absl::FunctionRef<std::string(std::string_view)> skim) const {
-  const std::size_t largest =
-      std::min({kLargestSkimmed, limits_.max_bytes.load(), limits_.max_fields * kSmallestField});
-  grpc::Slice whole;
-  if (size() > largest || !bytes_.DumpToSingleSlice(&whole).ok()) return ParseInto(message);
-  const std::string rest = skim({reinterpret_cast<const char*>(whole.begin()), whole.size()});
-  return message.ParseFromString(rest) ? absl::OkStatus() : Malformed(*message.GetDescriptor());
+absl::Status Payload::ParseInto(google::protobuf::Message& message) const {
+  const Outline outline = Survey(*message.GetDescriptor());
+  return outline.status.ok() ? Parse(message) : outline.status;
 }
 
-std::size_t Payload::CountField(int number, std::size_t limit) const {
-  grpc::ProtoBufferReader reader(&bytes_);
-  CodedInputStream input(&reader);
-  std::size_t count = 0;
-  while (count < limit) {
-    const std::uint32_t tag = input.ReadTag();
-    if (tag == 0 || !Wire::SkipField(&input, tag)) break;
-    if (Wire::GetTagFieldNumber(tag) == number) ++count;
-  }
-  return count;
+absl::Status Payload::Parse(google::protobuf::Message& message) const {
+  const bool parsed = size_ <= kLargestJoined
+                          ? message.ParseFromArray(Joined().data(), static_cast<int>(size_))
+                          : Read([&](google::protobuf::io::ZeroCopyInputStream& stream) {
+                              return message.ParseFromZeroCopyStream(&stream);
+                            });
+  return parsed ? absl::OkStatus() : Malformed(*message.GetDescriptor());
 }
 
-std::size_t Payload::size() const { return bytes_.Length(); }
+absl::Status Payload::Parse(google::protobuf::Message& message,
+                            absl::FunctionRef<std::string(std::string_view)> skim) const {
+  if (size_ > kLargestJoined) return Parse(message);
+  return message.ParseFromString(skim(Joined())) ? absl::OkStatus()
+                                                 : Malformed(*message.GetDescriptor());
+}
 
 }  // namespace cistern::service::rpc

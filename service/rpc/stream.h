@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -30,6 +31,9 @@ class Stream : public Call {
   }
   // Write() in two steps, so that several responses leave in one packet.
   virtual void Queue(Pieces response, std::shared_ptr<CallContext> hold) = 0;
+  // The same for a serialized response that many streams send. It is not copied, and is kept until
+  // gRPC has no more use for it.
+  virtual void QueueShared(std::shared_ptr<const std::string> response) = 0;
   virtual void Flush() = 0;
   virtual std::size_t unsent_bytes() const = 0;
 

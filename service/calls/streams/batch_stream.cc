@@ -101,7 +101,8 @@ class BatchStream final : public CacheStream {
     batch->refusal = why;
     const auto limit = backend().directory.Get()->limits().max_batch_operations;
     batch->refused_operations = std::max<std::size_t>(
-        payload.CountField(v1::BatchRequest::kOperationsFieldNumber, limit), 1);
+        std::min<std::size_t>(payload.Survey(*v1::BatchRequest::descriptor()).second_fields, limit),
+        1);
     return batch;
   }
 

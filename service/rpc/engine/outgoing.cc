@@ -27,6 +27,14 @@ grpc::ByteBuffer ToGrpc(Pieces message) {
   return {slices.data(), slices.size()};
 }
 
+grpc::ByteBuffer ToGrpc(std::shared_ptr<const std::string> message) {
+  using Owner = std::shared_ptr<const std::string>;
+  auto* owner = new Owner(std::move(message));
+  const auto release = [](void* held) { delete static_cast<Owner*>(held); };
+  const grpc::Slice slice(const_cast<char*>((*owner)->data()), (*owner)->size(), +release, owner);
+  return {&slice, 1};
+}
+
 grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call) {
   if (status.ok()) return grpc::Status::OK;
   call.AddTrailingMetadata("cistern-reason", std::string(Name(ReasonOf(status))));

@@ -11,8 +11,9 @@
 
 namespace cistern::service::rpc {
 
-// Copies no bytes.
+// These two copy no bytes.
 grpc::ByteBuffer ToGrpc(Pieces message);
+grpc::ByteBuffer ToGrpc(std::shared_ptr<const std::string> message);
 
 // Also sets the trailers that go with a failure.
 grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call);

@@ -21,7 +21,7 @@ namespace cistern::service::rpc {
 // A completion queue and its one thread, on which every event of a call therefore arrives.
 class Poller {
  public:
-  // Keeps the poller from stopping. Each call has one, as the member that is destroyed last.
+  // Keeps the poller from stopping. Each call has one, as the part that is destroyed last.
   class Seat {
    public:
     explicit Seat(Poller& poller) : poller_(poller) { ++poller_.seats_; }

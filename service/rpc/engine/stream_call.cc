@@ -13,6 +13,7 @@
 #include <utility>
 #include <variant>
 
+#include "service/rpc/engine/grpc_call.h"
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
 
@@ -24,10 +25,9 @@ namespace {
 constexpr std::int64_t kLingerMilliseconds = 100;
 
 // Keeps itself alive while gRPC holds one of its tags.
-class QueuedStream final : public Stream, private Poller::LongCall {
+class QueuedStream final : private Poller::Seat, public GrpcCall<Stream>, private Poller::LongCall {
  public:
-  QueuedStream(Poller& poller, const Route& route)
-      : seat_(poller), poller_(poller), route_(route) {}
+  QueuedStream(Poller& poller, const Route& route) : Seat(poller), poller_(poller), route_(route) {}
 
   void Await(std::shared_ptr<QueuedStream> self) {
     self_ = std::move(self);
@@ -43,11 +43,11 @@ class QueuedStream final : public Stream, private Poller::LongCall {
   }
 
   void Queue(Pieces response, std::shared_ptr<CallContext> hold) override {
-    const grpc::ByteBuffer bytes = ToGrpc(std::move(response));
-    const std::lock_guard lock(mutex_);
-    if (closed()) return;
-    unsent_bytes_ += bytes.Length();
-    unsent_.push_back({bytes, bytes.Length(), std::move(hold)});
+    Enqueue(ToGrpc(std::move(response)), std::move(hold));
+  }
+
+  void QueueShared(std::shared_ptr<const std::string> response) override {
+    Enqueue(ToGrpc(std::move(response)), nullptr);
   }
 
   void Flush() override {
@@ -81,6 +81,13 @@ class QueuedStream final : public Stream, private Poller::LongCall {
     std::shared_ptr<CallContext> hold;
   };
 
+  void Enqueue(const grpc::ByteBuffer& bytes, std::shared_ptr<CallContext> hold) {
+    const std::lock_guard lock(mutex_);
+    if (closed()) return;
+    unsent_bytes_ += bytes.Length();
+    unsent_.push_back({bytes, bytes.Length(), std::move(hold)});
+  }
+
   // REQUIRES: mutex_ is held, for these two.
   bool closed() const { return over_ || status_.has_value(); }
   void SendNext() {
@@ -104,8 +111,8 @@ class QueuedStream final : public Stream, private Poller::LongCall {
   void OnArrived(bool ok) {
     if (!ok) return self_.reset();
     AwaitStream(poller_, route_);
-    seat_.Take();
-    Begin(grpc_, route_.method.name);
+    Seat::Take();
+    Begin(route_.method.name, TimeoutOf(grpc_));
     route_.counters.CountStart();
     if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Finish(refusal);
     handler_ = std::get<StreamFactory>(route_.method.handler)(self_);
@@ -120,7 +127,7 @@ class QueuedStream final : public Stream, private Poller::LongCall {
     reading_ = false;
     if (!Proceed(std::move(lock))) return;
     if (!ok) return handler_->OnEndOfRequests();
-    handler_->OnRequest(Payload(request, poller_.limits()));
+    handler_->OnRequest(GrpcPayload(request, poller_.limits()));
   }
 
   void OnSent(bool ok) {
@@ -172,10 +179,8 @@ class QueuedStream final : public Stream, private Poller::LongCall {
     return false;
   }
 
-  Poller::Seat seat_;
   Poller& poller_;
   const Route& route_;
-  grpc::ServerContext grpc_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> io_{&grpc_};
   Tag arrived_tag_ = Tag::Of<&QueuedStream::OnArrived>(this);
   Tag read_tag_ = Tag::Of<&QueuedStream::OnRead>(this);

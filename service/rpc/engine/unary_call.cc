@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 
+#include "service/rpc/engine/grpc_call.h"
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
 
@@ -16,12 +17,13 @@ namespace cistern::service::rpc {
 namespace {
 
 // Deletes itself once its answer has been sent and gRPC has said that the call is over.
-class QueuedUnaryCall final : public UnaryCall,
+class QueuedUnaryCall final : private Poller::Seat,
+                              public GrpcCall<UnaryCall>,
                               private Poller::LongCall,
                               private UploadTurns::Upload {
  public:
   QueuedUnaryCall(Poller& poller, const Route& route)
-      : seat_(poller), poller_(poller), route_(route) {
+      : Seat(poller), poller_(poller), route_(route) {
     grpc_.AsyncNotifyWhenDone(&over_tag_);
     route.routes.RequestAsyncClientStreaming(route.index, &grpc_, &io_, poller.queue(),
                                              poller.queue(), &arrived_tag_);
@@ -51,8 +53,8 @@ class QueuedUnaryCall final : public UnaryCall,
   void OnArrived(bool ok) {
     if (!ok) return delete this;
     AwaitUnaryCall(poller_, route_);
-    seat_.Take();
-    Begin(grpc_, route_.method.name);
+    Seat::Take();
+    Begin(route_.method.name, TimeoutOf(grpc_));
     route_.counters.CountStart();
     context_ = NewContext();
     if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Fail(refusal);
@@ -65,7 +67,7 @@ class QueuedUnaryCall final : public UnaryCall,
     poller_.uploads().Leave(*line_, request_.Length());
     if (!ok) return Fail(NoRequest());
     arena_.emplace(first_block_.data(), first_block_.size());
-    std::get<UnaryHandler>(route_.method.handler)(*this, Payload(request_, poller_.limits()));
+    std::get<UnaryHandler>(route_.method.handler)(*this, GrpcPayload(request_, poller_.limits()));
     request_.Clear();
   }
 
@@ -99,10 +101,8 @@ class QueuedUnaryCall final : public UnaryCall,
     delete this;
   }
 
-  Poller::Seat seat_;
   Poller& poller_;
   const Route& route_;
-  grpc::ServerContext grpc_;
   grpc::ByteBuffer request_;
   grpc::ServerAsyncReader<grpc::ByteBuffer, grpc::ByteBuffer> io_{&grpc_};
   Tag arrived_tag_ = Tag::Of<&QueuedUnaryCall::OnArrived>(this);
