@@ -56,11 +56,10 @@ double HitRatio(const Trace& trace, std::string_view policy, std::uint32_t entri
   cache::Store store(
       {.max_bytes = SIZE_MAX, .max_entries = entries, .policy = std::string(policy)});
   const TimePoint now;
-  std::string value;
   for (const std::uint32_t& number : trace.keys) {
     const std::string_view key(reinterpret_cast<const char*>(&number), sizeof(number));
-    if (store.Find(key, now, value) == cache::Store::Lookup::kUnknown) {
-      store.Reserve(key, now, nullptr).placeholder->Fill({.found = true}, now);
+    if (store.Find(key, now, [](std::string_view) {}) == cache::Store::Lookup::kUnknown) {
+      store.BeginFill(key, now, nullptr).fill->Fill({.found = true}, now);
     }
   }
   return 100 * static_cast<double>(store.Stats().hits) / static_cast<double>(trace.keys.size());

@@ -71,23 +71,22 @@ void NearReads::GetOne(KeyRead& read) {
   const std::string_view key = read.key;
   const bool wanted = near_ != nullptr && near_->Wants(key);
   if (wanted) {
-    std::string text;
-    const Store::Lookup lookup = near_->store().Find(key, start_, text);
-    if (lookup == Store::Lookup::kValue) read.value.Own(std::move(text));
+    const Store::Lookup lookup = near_->store().Find(
+        key, start_, [&](std::string_view value) { read.value.Own(std::string(value)); });
     read.near_hit = lookup != Store::Lookup::kUnknown;
     if (read.near_hit) return Admit(read, *batch_->allowance);
   }
 
   Miss& miss = own_.emplace_back(Miss{&read, batch_->allowance});
-  if (wanted && near_->Covers(key) && Reserve(miss)) {
+  if (wanted && near_->Covers(key) && BeginFill(miss)) {
     return followed_.splice(followed_.end(), own_, std::prev(own_.end()));
   }
   miss.command = batch_->Add(redis::Nature::kRead, key, {"GET", key});
-  // No transaction: a write between the two revokes the placeholder or erases the entry.
-  if (miss.placeholder != nullptr) batch_->Add(redis::Nature::kRead, key, {"PTTL", key});
+  // No transaction: a write between the two revokes the pending fill or erases the entry.
+  if (miss.fill != nullptr) batch_->Add(redis::Nature::kRead, key, {"PTTL", key});
 }
 
-bool NearReads::Reserve(Miss& miss) {
+bool NearReads::BeginFill(Miss& miss) {
   Store::Follower follower;
   if (may_follow_) {
     follower = [self = shared_from_this(), &miss](const Reading* reading) {
@@ -100,11 +99,10 @@ bool NearReads::Reserve(Miss& miss) {
     };
   }
   ++awaited_;
-  Store::Reservation reservation =
-      near_->store().Reserve(miss.read->key, start_, std::move(follower));
-  if (reservation.following) return true;
+  Store::FillTurn turn = near_->store().BeginFill(miss.read->key, start_, std::move(follower));
+  if (turn.following) return true;
   --awaited_;
-  miss.placeholder = std::move(reservation.placeholder);
+  miss.fill = std::move(turn.fill);
   batch_->primary_only = true;  // A replica may lack a write whose invalidation has come and gone.
   return false;
 }
@@ -114,10 +112,10 @@ void NearReads::Send(redis::Task done) {
   done_ = std::move(done);
   writes_.Add(*batch_, commands_seen_);
   // A batch is answered whole, and no other caller should wait for a node that it does not need.
-  const auto leads = [](const Miss& miss) { return miss.placeholder != nullptr; };
+  const auto leads = [](const Miss& miss) { return miss.fill != nullptr; };
   if (std::ranges::any_of(own_, leads) && SpansNodes(*grant_.cache->client().router(), *batch_)) {
     for (const Miss& miss : own_) {
-      if (leads(miss)) miss.placeholder->DismissFollowers();
+      if (leads(miss)) miss.fill->DismissFollowers();
     }
   }
   grant_.cache->client().Run(batch_, [self = shared_from_this()] {
@@ -130,7 +128,7 @@ void NearReads::Send(redis::Task done) {
 void NearReads::Collect(std::list<Miss>& misses, redis::CommandBatch& batch) const {
   for (Miss& miss : misses) {
     redis::Command& get = batch.commands[miss.command];
-    if (miss.placeholder != nullptr) Fill(miss, batch);
+    if (miss.fill != nullptr) Fill(miss, batch);
     miss.read->failure = get.status;
     if (get.status.ok() && !miss.read->value.Take(get.reply)) {
       miss.read->failure = UnexpectedReply(grant_);
@@ -139,7 +137,7 @@ void NearReads::Collect(std::list<Miss>& misses, redis::CommandBatch& batch) con
 }
 
 void NearReads::Fill(Miss& miss, const redis::CommandBatch& batch) const {
-  const auto placeholder = std::move(miss.placeholder);
+  const auto fill = std::move(miss.fill);
   const redis::Command& get = batch.commands[miss.command];
   const redis::Command& pttl = batch.commands[miss.command + 1];
   if (!get.status.ok() || !(get.reply.is_bulk() || get.reply.is_nil())) return;
@@ -155,7 +153,7 @@ void NearReads::Fill(Miss& miss, const redis::CommandBatch& batch) const {
   // A redirect leads to a node that may have no feed.
   const bool may_keep = (!reading.found || (knows_ttl && pttl.server == get.server)) &&
                         !get.redirected && near_->MayKeep(miss.read->key, get.server);
-  may_keep ? placeholder->Fill(reading, Now()) : placeholder->Share(reading);
+  may_keep ? fill->Fill(reading, Now()) : fill->Share(reading);
 }
 
 void NearReads::Arrive() {

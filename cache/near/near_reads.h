@@ -37,16 +37,16 @@ class NearReads : public std::enable_shared_from_this<NearReads> {
   struct Miss {
     KeyRead* read;
     redis::Allowance* allowance;
-    std::size_t command = 0;                          // The index of its GET.
-    std::unique_ptr<Store::Placeholder> placeholder;  // If set, PTTL comes after the GET.
-    bool answered = false;                            // By its leader.
+    std::size_t command = 0;                   // The index of its GET.
+    std::unique_ptr<Store::PendingFill> fill;  // If set, PTTL comes after the GET.
+    bool answered = false;                     // By its leader.
   };
 
   // Answers those of `reads` that memory has a small value for.
   void RecallSmall(std::span<KeyRead* const> reads);
   void GetOne(KeyRead& read);
   // Returns true if the miss now follows another caller's read.
-  bool Reserve(Miss& miss);
+  bool BeginFill(Miss& miss);
   void Collect(std::list<Miss>& misses, redis::CommandBatch& batch) const;
   void Fill(Miss& miss, const redis::CommandBatch& batch) const;
   void Arrive();

@@ -33,7 +33,7 @@ TEST_P(StorePropertyTest, NeverServesAStaleValueNorPassesALimit) {
     TimePoint expiry = kNever;
   };
   struct Read {
-    std::unique_ptr<Store::Placeholder> placeholder;
+    std::unique_ptr<Store::PendingFill> fill;
     std::string value;
     Duration ttl;
   };
@@ -50,15 +50,15 @@ TEST_P(StorePropertyTest, NeverServesAStaleValueNorPassesALimit) {
     if (action < 55) {
       if (const std::string held = store.Get(key); held != "(unknown)") {
         ASSERT_EQ(held, truth.value) << "step " << step;
-      } else if (auto read = store.Reserve(key, store.now, [](const Reading*) {});
+      } else if (auto read = store.BeginFill(key, store.now, [](const Reading*) {});
                  !read.following) {
-        reads.push_back({std::move(read.placeholder), truth.value,
+        reads.push_back({std::move(read.fill), truth.value,
                          truth.expiry == kNever ? kOff : truth.expiry - store.now});
       }
     } else if (action < 90 && !reads.empty()) {
       std::swap(reads[random() % reads.size()], reads.back());
       const Read& read = reads.back();
-      read.placeholder->Fill({.found = true, .value = read.value, .ttl = read.ttl}, store.now);
+      read.fill->Fill({.found = true, .value = read.value, .ttl = read.ttl}, store.now);
       reads.pop_back();
     } else if (action < 96) {
       truth = {std::to_string(step) + std::string(random() % 600, 'x'),
@@ -94,11 +94,12 @@ TEST_P(StorePropertyTest, ThreadsSeeEveryFinishedWrite) {
         EXPECT_GE(std::stoi(std::string(reading->value)), written);
       };
       std::string value;
-      if (store.Find(key, {}, value) == Store::Lookup::kValue) {
+      if (store.Find(key, {}, [&](std::string_view kept) { value = kept; }) ==
+          Store::Lookup::kValue) {
         EXPECT_GE(std::stoi(value), written);
-      } else if (const auto read = store.Reserve(key, {}, check); read.placeholder != nullptr) {
+      } else if (const auto read = store.BeginFill(key, {}, check); read.fill != nullptr) {
         value = std::to_string(redis[index]);
-        read.placeholder->Fill({.found = true, .value = value, .ttl = std::chrono::hours(1)}, {});
+        read.fill->Fill({.found = true, .value = value, .ttl = std::chrono::hours(1)}, {});
       }
     }
   };

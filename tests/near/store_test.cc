@@ -26,7 +26,7 @@ TEST(StoreTest, KeepsValuesEmptyValuesAndMisses) {
   const std::string binary("\0\x80", 2);
   store.Put(binary, binary);
   store.Put("", "");
-  store.Reserve("absent", store.now, nullptr).placeholder->Fill({}, store.now);
+  store.BeginFill("absent", store.now, nullptr).fill->Fill({}, store.now);
 
   EXPECT_EQ(store.Get(binary), binary);
   EXPECT_EQ(store.Get(""), "");
@@ -59,9 +59,9 @@ TEST(StoreTest, MaxTtlMayBeOff) {
 
 TEST(StoreTest, ATtlCountsFromWhenTheReadBegan) {
   TestStore store;
-  const auto read = store.Reserve("k", store.now, nullptr);
+  const auto read = store.BeginFill("k", store.now, nullptr);
   store.now += 600ms;
-  read.placeholder->Fill({.found = true, .ttl = 1s}, store.now);
+  read.fill->Fill({.found = true, .ttl = 1s}, store.now);
   EXPECT_TRUE(store.Has("k"));
   store.now += 400ms;
   EXPECT_FALSE(store.Has("k"));
@@ -107,38 +107,38 @@ TEST(StoreTest, AShardedStoreFillsToItsLimitAndNoFurther) {
 
 TEST(StoreTest, AnInvalidationThatOvertakesAReplyKeepsItOut) {
   TestStore store;
-  const auto old_read = store.Reserve("k", store.now, nullptr);
+  const auto old_read = store.BeginFill("k", store.now, nullptr);
   store.Erase("k", Removal::kInvalidated);
-  const auto new_read = store.Reserve("k", store.now, nullptr);
-  ASSERT_NE(new_read.placeholder, nullptr);
+  const auto new_read = store.BeginFill("k", store.now, nullptr);
+  ASSERT_NE(new_read.fill, nullptr);
 
-  old_read.placeholder->Fill({.found = true, .value = "old"}, store.now);
+  old_read.fill->Fill({.found = true, .value = "old"}, store.now);
   EXPECT_EQ(store.Get("k"), "(unknown)");
-  new_read.placeholder->Fill({.found = true, .value = "new"}, store.now);
+  new_read.fill->Fill({.found = true, .value = "new"}, store.now);
   EXPECT_EQ(store.Get("k"), "new");
 }
 
 TEST(StoreTest, ConcurrentMissesShareOneRead) {
   TestStore store;
   std::vector<std::string> seen;
-  const auto leader = store.Reserve("k", store.now, nullptr);
-  EXPECT_TRUE(store.Reserve("k", store.now, AppendTo(seen)).following);
+  const auto leader = store.BeginFill("k", store.now, nullptr);
+  EXPECT_TRUE(store.BeginFill("k", store.now, AppendTo(seen)).following);
   EXPECT_THAT(seen, ElementsAre());
-  leader.placeholder->Fill({.found = true, .value = "v"}, store.now);
+  leader.fill->Fill({.found = true, .value = "v"}, store.now);
   // This caller missed just before the fill.
-  EXPECT_TRUE(store.Reserve("k", store.now, AppendTo(seen)).following);
+  EXPECT_TRUE(store.BeginFill("k", store.now, AppendTo(seen)).following);
   EXPECT_THAT(seen, ElementsAre("v", "v"));
 }
 
 TEST(StoreTest, FollowersHearOfAReadThatIsAbandonedOrNotKept) {
   TestStore store;
   std::vector<std::string> seen;
-  auto leader = store.Reserve("k", store.now, nullptr);
-  store.Reserve("k", store.now, AppendTo(seen));
-  leader.placeholder.reset();
-  leader = store.Reserve("k", store.now, nullptr);
-  store.Reserve("k", store.now, AppendTo(seen));
-  leader.placeholder->Share({.found = true, .value = "v"});
+  auto leader = store.BeginFill("k", store.now, nullptr);
+  store.BeginFill("k", store.now, AppendTo(seen));
+  leader.fill.reset();
+  leader = store.BeginFill("k", store.now, nullptr);
+  store.BeginFill("k", store.now, AppendTo(seen));
+  leader.fill->Share({.found = true, .value = "v"});
 
   EXPECT_THAT(seen, ElementsAre("(none)", "v"));
   EXPECT_FALSE(store.Has("k"));
@@ -146,16 +146,16 @@ TEST(StoreTest, FollowersHearOfAReadThatIsAbandonedOrNotKept) {
 
 TEST(StoreTest, NothingIsJoinedOrKeptWhileAWriteIsUnderWay) {
   TestStore store;
-  const auto before = store.Reserve("k", store.now, nullptr);
+  const auto before = store.BeginFill("k", store.now, nullptr);
   const auto first = store.BeginWrite("k");
   const auto second = store.BeginWrite("k");
   store.EndWrite(first);
-  const auto during = store.Reserve("k", store.now, nullptr);
-  EXPECT_EQ(during.placeholder, nullptr);
+  const auto during = store.BeginFill("k", store.now, nullptr);
+  EXPECT_EQ(during.fill, nullptr);
   EXPECT_FALSE(during.following);
   store.EndWrite(second);
 
-  before.placeholder->Fill({.found = true, .value = "old"}, store.now);
+  before.fill->Fill({.found = true, .value = "old"}, store.now);
   EXPECT_FALSE(store.Has("k"));
   store.Put("k", "new");
   EXPECT_EQ(store.Get("k"), "new");
@@ -166,19 +166,19 @@ TEST(StoreTest, AFlushIsAWriteOfEveryKey) {
   store.PutEach("ab");
   store.BeginFlush();
   EXPECT_EQ(store.Held("ab"), "");
-  EXPECT_EQ(store.Reserve("c", store.now, nullptr).placeholder, nullptr);
+  EXPECT_EQ(store.BeginFill("c", store.now, nullptr).fill, nullptr);
   store.EndFlush();
-  EXPECT_NE(store.Reserve("c", store.now, nullptr).placeholder, nullptr);
+  EXPECT_NE(store.BeginFill("c", store.now, nullptr).fill, nullptr);
 }
 
-TEST(StoreTest, EraseIfTakesEntriesAndPlaceholders) {
+TEST(StoreTest, EraseIfTakesEntriesAndPendingFills) {
   TestStore store;
   store.PutEach("ax");
-  const auto b = store.Reserve("b", store.now, nullptr);
-  const auto y = store.Reserve("y", store.now, nullptr);
+  const auto b = store.BeginFill("b", store.now, nullptr);
+  const auto y = store.BeginFill("y", store.now, nullptr);
   EXPECT_EQ(store.EraseIf([](std::string_view key) { return key < "m"; }, Removal::kUntracked), 1);
-  b.placeholder->Fill({}, store.now);
-  y.placeholder->Fill({}, store.now);
+  b.fill->Fill({}, store.now);
+  y.fill->Fill({}, store.now);
   EXPECT_EQ(store.Held("abxy"), "xy");
   EXPECT_EQ(store.Stats().removed(Removal::kUntracked), 1);
 }

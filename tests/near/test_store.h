@@ -18,13 +18,13 @@ struct TestStore : Store {
       : Store({.max_entries = max_entries, .policy = std::string(policy)}) {}
 
   void Put(std::string_view key, std::string_view value = "v", Duration ttl = kOff) {
-    Reserve(key, now, nullptr).placeholder->Fill({.found = true, .value = value, .ttl = ttl}, now);
+    BeginFill(key, now, nullptr).fill->Fill({.found = true, .value = value, .ttl = ttl}, now);
   }
 
   // The value, "(nil)" for a kept miss, or "(unknown)".
   std::string Get(std::string_view key) {
     std::string value;
-    const Lookup lookup = Find(key, now, value);
+    const Lookup lookup = Find(key, now, [&](std::string_view kept) { value = kept; });
     if (lookup == Lookup::kValue) return value;
     return lookup == Lookup::kNoSuchKey ? "(nil)" : "(unknown)";
   }

@@ -25,31 +25,31 @@ std::size_t PartOf(std::size_t total, std::size_t shards, std::size_t index) {
 
 }  // namespace
 
-// A key has at most one of an entry, a placeholder and writes under way.
+// A key has at most one of an entry, a pending fill and writes under way.
 struct Store::Shard {
   Shard(const PolicyKind& policy, std::size_t max_bytes, std::size_t max_entries, Duration max_ttl)
       : max_ttl(max_ttl), entries(policy, max_bytes, max_entries) {}
 
   void Erase(HashedKey key, Removal reason) {
     entries.Erase(key, reason);
-    placeholders.erase(key);
+    fills.erase(key);
   }
 
   const Duration max_ttl;
   std::mutex mutex;  // Guards the rest.
   EntryTable entries;
   // These are not charged to `max_bytes`: the limit on calls in flight bounds them.
-  KeyIndex<Placeholder*> placeholders;
+  KeyIndex<PendingFill*> fills;
   absl::flat_hash_map<std::uint64_t, int> writes;  // By the key's hash.
   int flushes = 0;
 };
 
-Store::Placeholder::Placeholder(Shard& shard, HashedKey key, TimePoint now)
+Store::PendingFill::PendingFill(Shard& shard, HashedKey key, TimePoint now)
     : shard_(shard), key_(key.text), hash_(key.hash), made_(now) {}
 
-Store::Placeholder::~Placeholder() { Finish(nullptr, nullptr, made_); }
+Store::PendingFill::~PendingFill() { Finish(nullptr, nullptr, made_); }
 
-void Store::Placeholder::Fill(const Reading& reading, TimePoint now) {
+void Store::PendingFill::Fill(const Reading& reading, TimePoint now) {
   const TimePoint key_expiry = After(made_, reading.ttl);
   const TimePoint deadline = std::min(key_expiry, After(made_, shard_.max_ttl));
   Entry::Owner entry;
@@ -61,9 +61,9 @@ void Store::Placeholder::Fill(const Reading& reading, TimePoint now) {
   Finish(&reading, std::move(entry), now);
 }
 
-void Store::Placeholder::Share(const Reading& reading) { Finish(&reading, nullptr, made_); }
+void Store::PendingFill::Share(const Reading& reading) { Finish(&reading, nullptr, made_); }
 
-void Store::Placeholder::DismissFollowers() {
+void Store::PendingFill::DismissFollowers() {
   std::unique_lock lock(shard_.mutex);
   takes_followers_ = false;
   const std::vector<Follower> followers = std::exchange(followers_, {});
@@ -71,13 +71,13 @@ void Store::Placeholder::DismissFollowers() {
   for (const Follower& follower : followers) follower(nullptr);
 }
 
-void Store::Placeholder::Finish(const Reading* reading, Entry::Owner entry, TimePoint now) {
+void Store::PendingFill::Finish(const Reading* reading, Entry::Owner entry, TimePoint now) {
   if (std::exchange(finished_, true)) return;
   {
     const std::lock_guard lock(shard_.mutex);
-    const auto standing = shard_.placeholders.find(key());
-    if (standing != shard_.placeholders.end() && *standing == this) {
-      shard_.placeholders.erase(standing);
+    const auto standing = shard_.fills.find(key());
+    if (standing != shard_.fills.end() && *standing == this) {
+      shard_.fills.erase(standing);
       if (entry != nullptr) shard_.entries.Insert(std::move(entry), now);
     }
   }
@@ -100,14 +100,15 @@ Store::Store(const NearCacheSettings& settings) {
 
 Store::~Store() = default;
 
-Store::Lookup Store::Find(std::string_view key, TimePoint now, std::string& value) {
+Store::Lookup Store::Find(std::string_view key, TimePoint now,
+                          absl::FunctionRef<void(std::string_view value)> use) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
   const std::lock_guard lock(shard.mutex);
   const Entry* entry = shard.entries.Read(hashed, now);
   if (entry == nullptr) return Lookup::kUnknown;
   if (!entry->found()) return Lookup::kNoSuchKey;
-  value.assign(entry->value());
+  use(entry->value());
   return Lookup::kValue;
 }
 
@@ -140,12 +141,12 @@ void Store::FindSmall(std::span<const std::string_view> keys, std::size_t larges
   }
 }
 
-Store::Reservation Store::Reserve(std::string_view key, TimePoint now, Follower follower) {
+Store::FillTurn Store::BeginFill(std::string_view key, TimePoint now, Follower follower) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
   std::unique_lock lock(shard.mutex);
   if (shard.flushes > 0 || shard.writes.contains(hashed.hash)) return {};
-  if (const auto leader = shard.placeholders.find(hashed); leader != shard.placeholders.end()) {
+  if (const auto leader = shard.fills.find(hashed); leader != shard.fills.end()) {
     if (!follower || !(*leader)->takes_followers_) return {};
     (*leader)->followers_.push_back(std::move(follower));
     return {.following = true};
@@ -158,9 +159,9 @@ Store::Reservation Store::Reserve(std::string_view key, TimePoint now, Follower 
     follower(&reading);
     return {.following = true};
   }
-  auto placeholder = std::make_unique<Placeholder>(shard, hashed, now);
-  shard.placeholders.insert(placeholder.get());
-  return {.placeholder = std::move(placeholder)};
+  auto fill = std::make_unique<PendingFill>(shard, hashed, now);
+  shard.fills.insert(fill.get());
+  return {.fill = std::move(fill)};
 }
 
 std::uint64_t Store::BeginWrite(std::string_view key) {
@@ -205,8 +206,7 @@ std::size_t Store::EraseIf(KeyFilter filter, Removal reason) {
   for (const auto& shard : shards_) {
     const std::lock_guard lock(shard->mutex);
     erased += shard->entries.EraseIf(filter, reason);
-    absl::erase_if(shard->placeholders,
-                   [&](const Placeholder* placeholder) { return filter(placeholder->key_); });
+    absl::erase_if(shard->fills, [&](const PendingFill* fill) { return filter(fill->key_); });
   }
   return erased;
 }

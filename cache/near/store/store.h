@@ -33,20 +33,20 @@ class Store {
   using Follower = std::function<void(const Reading*)>;
 
   // Stands for a key while it is read from Redis. Whatever would erase the key's entry revokes its
-  // placeholder, so an invalidation that overtakes the reply keeps the reply out. Its address is
-  // its token: an old reply cannot fill a newer placeholder. Must not outlive the store.
-  class Placeholder {
+  // pending fill, so an invalidation that overtakes the reply keeps the reply out. Its address is
+  // its token: an old reply cannot fill a newer pending fill. Must not outlive the store.
+  class PendingFill {
    public:
-    Placeholder(Shard& shard, HashedKey key, TimePoint now);
-    Placeholder(const Placeholder&) = delete;
-    Placeholder& operator=(const Placeholder&) = delete;
+    PendingFill(Shard& shard, HashedKey key, TimePoint now);
+    PendingFill(const PendingFill&) = delete;
+    PendingFill& operator=(const PendingFill&) = delete;
     // Tells any followers that there is no reading.
-    ~Placeholder();
+    ~PendingFill();
 
     HashedKey key() const { return {key_, hash_}; }
 
-    // Keeps `reading` unless the placeholder was revoked, and hands it to the followers. Its TTL
-    // counts from when the placeholder was made, so the entry cannot outlive the key.
+    // Keeps `reading` unless the pending fill was revoked, and hands it to the followers. Its TTL
+    // counts from when the pending fill was made, so the entry cannot outlive the key.
     void Fill(const Reading& reading, TimePoint now);
     // Hands `reading` to the followers, and keeps nothing.
     void Share(const Reading& reading);
@@ -69,9 +69,9 @@ class Store {
   };
 
   // With neither field set, as while a write is under way, read from Redis and keep nothing.
-  struct Reservation {
-    std::unique_ptr<Placeholder> placeholder;  // Read from Redis, then fill this.
-    bool following = false;                    // The follower will be called, or has been.
+  struct FillTurn {
+    std::unique_ptr<PendingFill> fill;  // Read from Redis, then fill this.
+    bool following = false;             // The follower will be called, or has been.
   };
 
   enum class Lookup { kValue, kNoSuchKey, kUnknown };
@@ -80,8 +80,10 @@ class Store {
   explicit Store(const NearCacheSettings& settings);
   ~Store();
 
-  // Sets `value` if the result is kValue.
-  Lookup Find(std::string_view key, TimePoint now, std::string& value);
+  // Runs `use` only if the result is kValue, so that the caller can pay for a value before it
+  // copies it. `use` runs under a lock, and must not call the store.
+  Lookup Find(std::string_view key, TimePoint now,
+              absl::FunctionRef<void(std::string_view value)> use);
 
   static constexpr std::size_t kKeysAtOnce = 128;  // A good number for FindSmall.
   using Finder = absl::FunctionRef<void(std::size_t index, const Entry& entry)>;
@@ -92,18 +94,18 @@ class Store {
                  Finder use);
 
   // To be called after kUnknown. Of the callers that miss one key together, the first gets a
-  // placeholder and the others follow it. A revoked placeholder takes no more followers.
+  // pending fill and the others follow it. A revoked pending fill takes no more followers.
   // `follower` is null for a caller that may lead but not follow.
-  Reservation Reserve(std::string_view key, TimePoint now, Follower follower);
+  FillTurn BeginFill(std::string_view key, TimePoint now, Follower follower);
 
-  // Erases `key`, and refuses to reserve it until EndWrite is given the result. Writes may overlap.
+  // Erases `key`, and refuses to fill it until EndWrite is given the result. Writes may overlap.
   std::uint64_t BeginWrite(std::string_view key);
   void EndWrite(std::uint64_t write);
   // The same for a write that may change any key.
   void BeginFlush();
   void EndFlush();
 
-  // Each of these revokes placeholders too. The last two return how many entries went.
+  // Each of these revokes pending fills too. The last two return how many entries went.
   void Erase(std::string_view key, Removal reason);
   std::size_t EraseIf(KeyFilter filter, Removal reason);
   std::size_t Clear(Removal reason);
