@@ -11,6 +11,7 @@
 #include <asio/ssl/stream.hpp>
 #include <asio/write.hpp>
 #include <deque>
+#include <type_traits>
 #include <utility>
 
 #include "absl/strings/str_join.h"
@@ -45,6 +46,10 @@ class StreamTransport final : public Transport {
       return error ? 0 : size;
     };
     asio::async_write(stream, asio::buffer(bytes), all, std::move(done));
+  }
+  std::optional<int> PlainSocket() override {
+    if constexpr (std::is_same_v<Stream, Socket>) return stream.native_handle();
+    return std::nullopt;
   }
   void Close() override {
     std::error_code ignored;

@@ -2,6 +2,7 @@
 #define CISTERN_REDIS_IO_TRANSPORT_H_
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <system_error>
@@ -20,6 +21,9 @@ class Transport {
 
   virtual void ReadSome(std::span<char> buffer, Handler done) = 0;
   virtual void WriteAll(std::string_view bytes, Handler done) = 0;
+  // The socket's descriptor, if bytes may go to it as they are; empty under TLS. Valid until
+  // Close().
+  virtual std::optional<int> PlainSocket() = 0;
   // Fails what is outstanding.
   virtual void Close() = 0;
 };

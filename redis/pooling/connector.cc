@@ -116,7 +116,7 @@ void Connector::Attempt(Request request, std::string password, ConnectionCallbac
     if (connection.ok()) self->records_.NoteAccepted(server, password);
     done(std::move(connection));
   };
-  Loop& loop = runtime_.NextLoop();
+  Loop& loop = request.loop != nullptr ? *request.loop : runtime_.NextLoop();
   DialRequest dial{.address = request.address,
                    .tls = login_.tls,
                    .timeout = request.connect_timeout,

@@ -37,6 +37,7 @@ class Connector : public std::enable_shared_from_this<Connector> {
     bool for_callers = false;  // Then the handshake learns whether transactions are allowed.
     bool while_busy = false;   // Then it only logs in, which is all that a busy Redis allows.
     bool replica = false;      // Without READONLY, a primary that is demoted redirects its reads.
+    Loop* loop = nullptr;      // That the connection is to belong to; null for each in turn.
   };
 
   Connector(Runtime& runtime, Login login) : runtime_(runtime), login_(std::move(login)) {}
