@@ -23,8 +23,8 @@ std::uint32_t RepliesBeforeLast(const Command& command) {
 
 }  // namespace
 
-absl::Status Answer::Admit(CallContext& call, const Command& command, std::uint64_t bytes,
-                           std::uint64_t elements) {
+absl::Status Answer::MakeRoom(CallContext& call, const Command& command, std::uint64_t bytes,
+                              std::uint64_t elements) {
   const std::uint64_t message = bytes + elements * kMessageBytesPerElement;
   const std::uint64_t memory = bytes + elements * kMemoryBytesPerElement;
   const bool goes_to_caller =

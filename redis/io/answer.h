@@ -18,8 +18,8 @@ inline constexpr std::uint64_t kPrepaidReplyBytes = 256;
 class Answer {
  public:
   // Whether the reply under way may grow by so much.
-  absl::Status Admit(CallContext& call, const Command& command, std::uint64_t bytes,
-                     std::uint64_t elements);
+  absl::Status MakeRoom(CallContext& call, const Command& command, std::uint64_t bytes,
+                        std::uint64_t elements);
 
   // Takes the next reply, or why it was skipped. True if it was the last; `command` then has its
   // outcome, and this is ready for the next.

@@ -213,10 +213,10 @@ Connection::Flight* Connection::Awaiting() {
   return nullptr;
 }
 
-absl::Status Connection::Admit(std::uint64_t bytes, std::uint64_t elements) {
+absl::Status Connection::MakeRoom(std::uint64_t bytes, std::uint64_t elements) {
   if (const Flight* flight = closed_ ? nullptr : Awaiting()) {
     const Exchange& exchange = flight->exchange;
-    return answer_.Admit(*exchange.batch->call, exchange.at(flight->answered), bytes, elements);
+    return answer_.MakeRoom(*exchange.batch->call, exchange.at(flight->answered), bytes, elements);
   }
   push_bytes_ += bytes + elements * sizeof(Reply);
   if (push_bytes_ <= Link::kMaxUnclaimedReply) return absl::OkStatus();

@@ -100,7 +100,7 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   void Read();
   void OnRead(std::error_code error, std::size_t size);
   Flight* Awaiting();
-  absl::Status Admit(std::uint64_t bytes, std::uint64_t elements) override;
+  absl::Status MakeRoom(std::uint64_t bytes, std::uint64_t elements) override;
   void OnReply(const absl::Status& skipped, Reply& reply) override;
   void CompleteAnswered();
   TimePoint SilenceDeadline() const;

@@ -85,8 +85,8 @@ void ReplyParser::Keep(std::string_view bytes, Sink& sink) {
                          fmt::format("the command ran, but its reply nests more than {} arrays",
                                      ReplyGuard::kMaxDepth));
   } else {
-    skipped_ = sink.Admit(measure.bytes - admitted_.bytes, measure.elements - admitted_.elements);
-    admitted_ = measure;
+    skipped_ = sink.MakeRoom(measure.bytes - allowed_.bytes, measure.elements - allowed_.elements);
+    allowed_ = measure;
   }
   if (!skipped_.ok()) return ResetReader();
   if (InLargeValue()) return KeepLargeValue(bytes);
@@ -136,19 +136,19 @@ bool ReplyParser::ReadItems(std::string_view bytes, Reply& array) {
 absl::Status ReplyParser::Finish(Sink& sink) {
   if (skipped_.ok() && InLargeValue()) {
     reply_.type = Reply::Type::kBulk;
-    reply_.text.resize(admitted_.bytes);
+    reply_.text.resize(allowed_.bytes);
     ResetReader();  // It may hold the start of the length.
   } else if (skipped_.ok()) {
-    if (!(admitted_.depth <= kReaderDepth ? ReadInto(reply_) : ReadDeepReply())) {
+    if (!(allowed_.depth <= kReaderDepth ? ReadInto(reply_) : ReadDeepReply())) {
       return MakeError(Reason::kRedisUnreachable,
                        "the server does not speak the Redis protocol: it sent a malformed reply");
     }
-    if (admitted_.bytes + admitted_.elements > kLargestKeptBuffer) ResetReader();
+    if (allowed_.bytes + allowed_.elements > kLargestKeptBuffer) ResetReader();
   }
   sink.OnReply(skipped_, reply_);
   reply_ = {};
   skipped_ = absl::OkStatus();
-  admitted_ = {};
+  allowed_ = {};
   guard_.Reset();
   return absl::OkStatus();
 }

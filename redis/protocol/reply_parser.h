@@ -22,9 +22,9 @@ class ReplyParser {
     virtual ~Sink() = default;
 
     // Asks whether the reply under way may grow by so much.
-    virtual absl::Status Admit(std::uint64_t bytes, std::uint64_t elements) = 0;
-    // A whole reply or, if `skipped` is not OK, why there is none: Admit's refusal, or TOO_LARGE
-    // for its depth.
+    virtual absl::Status MakeRoom(std::uint64_t bytes, std::uint64_t elements) = 0;
+    // A whole reply or, if `skipped` is not OK, why there is none: the refusal of room, or
+    // TOO_LARGE for its depth.
     virtual void OnReply(const absl::Status& skipped, Reply& reply) = 0;
   };
 
@@ -45,7 +45,7 @@ class ReplyParser {
   void ResetReader();
 
   ReplyGuard guard_;
-  ReplyGuard::Measure admitted_;
+  ReplyGuard::Measure allowed_;
   absl::Status skipped_;
   Reply reply_;
   std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;

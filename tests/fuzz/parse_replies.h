@@ -13,7 +13,7 @@ namespace cistern::test {
 // The replies in `input`, as far as it is RESP.
 inline std::vector<redis::Reply> ParseReplies(std::string_view input) {
   struct Collector final : redis::ReplyParser::Sink {
-    absl::Status Admit(std::uint64_t bytes, std::uint64_t elements) override {
+    absl::Status MakeRoom(std::uint64_t bytes, std::uint64_t elements) override {
       return bytes < 1 << 16 && elements < 1 << 12 ? absl::OkStatus() : absl::CancelledError();
     }
     void OnReply(const absl::Status& skipped, redis::Reply& reply) override {

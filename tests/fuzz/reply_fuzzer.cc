@@ -9,7 +9,7 @@ namespace {
 // How many replies `input` holds before its end or its first fault, when fed in such pieces.
 int CountReplies(std::string_view input, std::size_t piece) {
   struct Counter final : cistern::redis::ReplyParser::Sink {
-    absl::Status Admit(std::uint64_t, std::uint64_t) override { return absl::OkStatus(); }
+    absl::Status MakeRoom(std::uint64_t, std::uint64_t) override { return absl::OkStatus(); }
     void OnReply(const absl::Status&, cistern::redis::Reply&) override { ++replies; }
     int replies = 0;
   } counter;

@@ -38,7 +38,7 @@ std::string ToResp(const Reply& reply) {
 
 // Keeps each reply as RESP, or the reason for which it was skipped.
 struct Recorder final : ReplyParser::Sink {
-  absl::Status Admit(std::uint64_t bytes, std::uint64_t elements) override {
+  absl::Status MakeRoom(std::uint64_t bytes, std::uint64_t elements) override {
     size += bytes + elements;
     return size <= limit ? absl::OkStatus() : MakeError(Reason::kOverloaded, "over the limit");
   }
