@@ -60,6 +60,7 @@ Cache::Cache(redis::Runtime& runtime, const Settings& settings)
                                 : nullptr),
       audience_(std::make_shared<const Audience>(near_ ? Audience{.same_database = {near_}}
                                                        : Audience())),
+      claims_(std::make_shared<ClaimQueues>(runtime.main_loop(), settings.name)),
       settings_(std::make_shared<const Settings>(settings)) {}
 
 bool Cache::CanBecome(const Settings& settings) const {

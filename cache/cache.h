@@ -91,7 +91,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   const std::shared_ptr<NearCache>& near() const { return near_; }
   // Who must hear of its writes. The registry keeps it current.
   Published<Audience>& audience() { return audience_; }
-  ClaimQueues& claims() { return claims_; }
+  ClaimQueues& claims() { return *claims_; }
   HotKeys& hot_keys() { return hot_keys_; }
   std::vector<OperationCount> OperationCounts(OutcomesBy by = OutcomesBy::kLabel) const;
 
@@ -101,7 +101,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   redis::Client client_;
   const std::shared_ptr<NearCache> near_;
   Published<Audience> audience_;
-  ClaimQueues claims_;
+  const std::shared_ptr<ClaimQueues> claims_;
   HotKeys hot_keys_;
   LookupCounters lookups_;
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -19,6 +20,13 @@ namespace {
 
 constexpr std::int64_t kDefaultClaimMilliseconds = 10'000;
 
+// The allowance for a value that is to go in a GetOrClaimResponse, less its tag and length.
+std::int64_t RoomForValue(const Grant& grant) {
+  return static_cast<std::int64_t>(grant.limits.max_message_size) - 6;
+}
+
+SendBatch SenderOf(const Grant& grant) { return std::bind_front(&Cache::Send, grant.cache); }
+
 absl::Status CheckClaimCall(const Grant& grant, std::string_view rpc, std::string_view key) {
   absl::Status status = grant.Require(Access::kWrite, rpc);
   if (key.empty()) status.Update(Invalid(grant, "key must not be empty"));
@@ -27,21 +35,25 @@ absl::Status CheckClaimCall(const Grant& grant, std::string_view rpc, std::strin
 
 // The plain read that a GetOrClaim starts with, and that is usually all it needs.
 struct FirstRead {
-  explicit FirstRead(ClaimQueues::Waiter caller)
-      : waiter(std::move(caller)), batch(waiter.call), allowance(RoomForValue(*waiter.grant)) {
+  FirstRead(GrantPtr grant, ClaimQueues::Waiter caller)
+      : grant(std::move(grant)),
+        waiter(std::move(caller)),
+        batch(waiter.call),
+        allowance(waiter.room_for_value) {
     batch.allowance = &allowance;
     batch.primary_only = true;
   }
 
   void Conclude(const std::string& key) {
     if (!read.failure.ok()) return waiter.done(read.failure);
-    Cache& cache = *waiter.grant->cache;
+    Cache& cache = *grant->cache;
     LookupTally(cache).Add(read);
-    if (!read.value.found()) return cache.claims().Join(key, std::move(waiter));
+    if (!read.value.found()) return cache.claims().Join(SenderOf(*grant), key, std::move(waiter));
     waiter.response->set_value(std::move(read.value).Release());
     waiter.done(absl::OkStatus());
   }
 
+  GrantPtr grant;
   ClaimQueues::Waiter waiter;
   redis::CommandBatch batch;
   redis::Allowance allowance;
@@ -77,7 +89,8 @@ void GetOrClaim(GrantPtr grant, std::shared_ptr<CallContext> call,
   if (!milliseconds.ok()) return done(Invalid(*grant, MessageOf(milliseconds.status())));
 
   const auto first = std::make_shared<FirstRead>(
-      ClaimQueues::Waiter{grant, std::move(call), *milliseconds, &response, std::move(done)});
+      grant, ClaimQueues::Waiter{std::move(call), *milliseconds, RoomForValue(*grant), &response,
+                                 std::move(done)});
   const auto reads = std::make_shared<NearReads>(
       *grant, std::shared_ptr<redis::CommandBatch>(first, &first->batch), /*may_follow=*/true);
   first->read.key = key;
@@ -90,11 +103,11 @@ void Fill(GrantPtr grant, std::shared_ptr<CallContext> call, const v1::FillReque
   done = Counted(grant, call, OperationKind::kFill, std::move(done));
   const auto loaded = LoadedOf(*grant, request);
   if (!loaded.ok()) return done(loaded.status());
-  EndClaim(*grant, std::move(call), request.key(), request.claim(), *loaded,
-           [grant, &request, &response, done = std::move(done)](redis::Command& command) mutable {
+  EndClaim(SenderOf(*grant), std::move(call), request.key(), request.claim(), *loaded,
+           [grant, &request, &response, done = std::move(done)](const auto& stored) mutable {
              grant->cache->claims().Wake(request.key());
-             response.set_stored(command.reply.integer == 1);
-             done(command.status);
+             response.set_stored(stored.value_or(false));
+             done(stored.status());
            });
 }
 

@@ -1,41 +1,57 @@
 #ifndef CISTERN_CACHE_CLAIMS_SCRIPTS_H_
 #define CISTERN_CACHE_CLAIMS_SCRIPTS_H_
 
+// The two atomic steps of a claim. For each, `key` must live until `done` runs, which it does
+// once, on any thread, perhaps inline. The other arguments are copied.
+
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "absl/functional/any_invocable.h"
-#include "cache/cache.h"
+#include "absl/status/statusor.h"
+#include "base/call_context.h"
+#include "redis/io/loop.h"
 #include "redis/protocol/command_batch.h"
 
 namespace cistern::cache {
 
-// The allowance for a value that is to go in a GetOrClaimResponse, less its tag and length.
-inline std::int64_t RoomForValue(const Grant& grant) {
-  return static_cast<std::int64_t>(grant.limits.max_message_size) - 6;
-}
+// Calls Cache::Send(), and keeps that cache alive. Thread-safe.
+using SendBatch = std::function<void(std::shared_ptr<redis::CommandBatch>, redis::Task done)>;
 
-// The two atomic steps of a claim. Each copies its arguments.
+struct ClaimRequest {
+  std::string_view token;
+  std::int64_t milliseconds = 0;   // How long the claim is to last.
+  std::int64_t largest_value = 0;  // A larger value stays in Redis.
+};
 
-using ScriptCallback = absl::AnyInvocable<void(redis::Command&)>;
+struct ClaimAnswer {
+  enum class Kind { kValue, kValueTooLarge, kClaimed, kHeldByAnother };
 
-// The reply is the key's value, or 1 if `token` now holds the claim, or 0 if another does. It
-// may be repeated with the same token, which starts the claim's time afresh.
-void TryClaim(const Grant& grant, std::shared_ptr<CallContext> call, std::string_view key,
-              std::string_view token, std::int64_t milliseconds, ScriptCallback done);
+  Kind kind;
+  std::string_view value;  // Valid until `done` returns.
+};
+
+// Takes the claim on `key`, unless the key has a value or another token holds the claim. It may be
+// repeated with the same token, which starts the claim's time afresh. The value is charged to
+// `call`, and gives OVERLOADED if it does not fit.
+void TryClaim(const SendBatch& send, std::shared_ptr<CallContext> call, std::string_view key,
+              const ClaimRequest& request,
+              absl::AnyInvocable<void(const absl::StatusOr<ClaimAnswer>&)> done);
 
 struct Loaded {
   std::string_view value;
   std::optional<std::int64_t> milliseconds;  // Its TTL.
 };
 
-// Ends the claim if `token` holds it, and then stores `loaded`, if any, unless the key exists. The
-// reply is 1 if it stored, and otherwise 0.
-void EndClaim(const Grant& grant, std::shared_ptr<CallContext> call, std::string_view key,
-              std::string_view token, const std::optional<Loaded>& loaded, ScriptCallback done);
+// Ends the claim if `token` holds it, and then stores `loaded`, if any, unless the key exists.
+// The command holds the key twice, and the second copy is charged to `call`.
+void EndClaim(const SendBatch& send, std::shared_ptr<CallContext> call, std::string_view key,
+              std::string_view token, const std::optional<Loaded>& loaded,
+              absl::AnyInvocable<void(const absl::StatusOr<bool>& stored)> done);
 
 }  // namespace cistern::cache
 
