@@ -2,8 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
@@ -11,7 +11,7 @@
 namespace cistern {
 namespace {
 
-constexpr char kReasonPayload[] = "cistern/reason";
+constexpr char kFactsPayload[] = "cistern/facts";
 constexpr char kRedisWordPayload[] = "cistern/redis-error";
 
 struct ReasonRow {
@@ -42,27 +42,54 @@ constexpr std::array<ReasonRow, kReasonCount> kReasons = {{
 
 const ReasonRow& RowOf(Reason reason) { return kReasons[static_cast<std::size_t>(reason)]; }
 
+// Travels as three bytes, which a Cord holds without allocating.
+struct ErrorFacts {
+  Reason reason = Reason::kRedisError;
+  Cause cause = Cause::kUnknown;
+  bool may_have_applied = false;
+};
+
+ErrorFacts FactsOf(const absl::Status& status) {
+  const auto bytes = status.GetPayload(kFactsPayload);
+  if (!bytes.has_value()) return {};
+  return {static_cast<Reason>((*bytes)[0]), static_cast<Cause>((*bytes)[1]), (*bytes)[2] != 0};
+}
+
+absl::Status WithFacts(absl::Status status, const ErrorFacts& facts) {
+  const std::array bytes = {static_cast<char>(facts.reason), static_cast<char>(facts.cause),
+                            static_cast<char>(facts.may_have_applied)};
+  status.SetPayload(kFactsPayload, absl::Cord(absl::string_view(bytes.data(), bytes.size())));
+  return status;
+}
+
+absl::Status ErrorOfFacts(ErrorFacts facts, std::string_view message, std::string_view redis_word) {
+  facts.may_have_applied |= facts.reason == Reason::kOutcomeUnknown;
+  absl::Status status(RowOf(facts.reason).code, {message.data(), message.size()});
+  if (!redis_word.empty()) {
+    status.SetPayload(kRedisWordPayload,
+                      absl::Cord(absl::string_view(redis_word.data(), redis_word.size())));
+  }
+  return WithFacts(std::move(status), facts);
+}
+
 }  // namespace
 
 std::string_view Name(Reason reason) { return RowOf(reason).name; }
 
 absl::Status MakeError(Reason reason, std::string_view message, std::string_view redis_word) {
-  absl::Status status(RowOf(reason).code, {message.data(), message.size()});
-  // Not Cord(std::string&&): Clang 19 and GCC 12 mangle it differently, so it does not link.
-  const std::string name(Name(reason));
-  status.SetPayload(kReasonPayload, absl::Cord(name));
-  if (!redis_word.empty()) {
-    status.SetPayload(kRedisWordPayload,
-                      absl::Cord(absl::string_view(redis_word.data(), redis_word.size())));
-  }
-  return status;
+  return ErrorOfFacts({reason}, message, redis_word);
 }
 
-Reason ReasonOf(const absl::Status& status) {
-  const std::string name(status.GetPayload(kReasonPayload).value_or(absl::Cord()));
-  const auto* row = std::ranges::find(kReasons, name, &ReasonRow::name);
-  return row == kReasons.end() ? Reason::kRedisError : static_cast<Reason>(row - kReasons.begin());
+absl::Status MakeError(Reason reason, Cause cause, std::string_view message,
+                       std::string_view redis_word) {
+  return ErrorOfFacts({reason, cause}, message, redis_word);
 }
+
+Reason ReasonOf(const absl::Status& status) { return FactsOf(status).reason; }
+
+Cause CauseOf(const absl::Status& status) { return FactsOf(status).cause; }
+
+bool MayHaveApplied(const absl::Status& status) { return FactsOf(status).may_have_applied; }
 
 std::string RedisWordOf(const absl::Status& status) {
   return std::string(status.GetPayload(kRedisWordPayload).value_or(absl::Cord()));
@@ -74,8 +101,30 @@ std::string_view MessageOf(const absl::Status& status) {
 
 absl::Status Annotate(const absl::Status& status, std::string_view context) {
   if (status.ok()) return status;
-  return MakeError(ReasonOf(status), fmt::format("{}: {}", context, MessageOf(status)),
-                   RedisWordOf(status));
+  return Restate(status, ReasonOf(status), fmt::format("{}: {}", context, MessageOf(status)));
+}
+
+absl::Status Restate(const absl::Status& status, Reason reason, std::string_view message) {
+  if (status.ok()) return status;
+  ErrorFacts facts = FactsOf(status);
+  facts.reason = reason;
+  return ErrorOfFacts(facts, message, RedisWordOf(status));
+}
+
+absl::Status WithReason(const absl::Status& status, Reason reason) {
+  return Restate(status, reason, MessageOf(status));
+}
+
+absl::Status WithCause(absl::Status status, Cause cause) {
+  ErrorFacts facts = FactsOf(status);
+  facts.cause = cause;
+  return WithFacts(std::move(status), facts);
+}
+
+absl::Status WithMayHaveApplied(absl::Status status) {
+  ErrorFacts facts = FactsOf(status);
+  facts.may_have_applied = true;
+  return WithFacts(std::move(status), facts);
 }
 
 std::string Printable(std::string_view text, std::size_t limit) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "base/cause.h"
 
 namespace cistern {
 
@@ -36,14 +37,26 @@ std::string_view Name(Reason reason);
 
 // A status with the reason's gRPC code. `redis_word` is the first word of Redis's error, if any.
 absl::Status MakeError(Reason reason, std::string_view message, std::string_view redis_word = {});
+absl::Status MakeError(Reason reason, Cause cause, std::string_view message,
+                       std::string_view redis_word = {});
 
-// REQUIRES: !status.ok(). A status that MakeError did not make counts as kRedisError.
-Reason ReasonOf(const absl::Status& status);
+// Code decides by these facts, and the message is only for people. None of the first three
+// allocates. A status that MakeError did not make counts as kRedisError.
+Reason ReasonOf(const absl::Status& status);  // REQUIRES: !status.ok().
+Cause CauseOf(const absl::Status& status);
+// Whether a write that failed so may have changed Redis. Always true of kOutcomeUnknown.
+bool MayHaveApplied(const absl::Status& status);
 std::string RedisWordOf(const absl::Status& status);
 std::string_view MessageOf(const absl::Status& status);
 
-// `status`, with "context: " in front of its message.
+// Each of these changes one part of a failure and keeps the other facts. OK stays OK.
+
+// Puts "context: " in front of the message.
 absl::Status Annotate(const absl::Status& status, std::string_view context);
+absl::Status Restate(const absl::Status& status, Reason reason, std::string_view message);
+absl::Status WithReason(const absl::Status& status, Reason reason);
+absl::Status WithCause(absl::Status status, Cause cause);
+absl::Status WithMayHaveApplied(absl::Status status);
 
 // Outside text made fit for a message: printable ASCII, with the rest escaped, and cut at `limit`.
 std::string Printable(std::string_view text, std::size_t limit = 64);

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "base/errors.h"
 #include "cache/calls/results.h"
@@ -63,8 +64,9 @@ absl::Status BorrowSession::Encode(Message& message, const redis::CommandTable& 
   }
   if (ReasonOf(info.status()) != Reason::kRedisError) return info.status();
   // Such an error must abort an open transaction, so Redis gets a harmless mistake in its place.
-  const std::string_view text = MessageOf(info.status());
-  message.known_error = text.substr(text.find(": ") + 2);
+  const std::vector<std::string_view> args(message.request.args().begin(),
+                                           message.request.args().end());
+  message.known_error = MessageOf(table.Describe(args).status());
   message.batch.Add(redis::Nature::kRead, redis::Args(), std::array<std::string_view, 1>{"GET"});
   return absl::OkStatus();
 }
@@ -144,7 +146,7 @@ absl::Status BorrowSession::Conclude(Message& message) {
   if (command.progress != redis::Command::Progress::kAnswered) {
     const absl::Status failure = redis::FailureOfUnanswered(command);
     const bool revoked = ReasonOf(command.status) == Reason::kLeaseRevoked;
-    return fail(revoked ? MakeError(Reason::kLeaseRevoked, MessageOf(failure)) : failure);
+    return fail(revoked ? WithReason(failure, Reason::kLeaseRevoked) : failure);
   }
   if (!command.status.ok()) return fail(command.status);
 

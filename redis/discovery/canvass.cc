@@ -107,7 +107,7 @@ absl::Status Canvass::Explain(const Round& round) const {
     text += fmt::format("{}{}", i == 0 ? "" : "; ", MessageOf(failures[i]));
   }
   if (named < failures.size()) text += fmt::format("; and {} more", failures.size() - named);
-  return MakeError(ReasonOf(failures[0]), text, RedisWordOf(failures[0]));
+  return Restate(failures[0], ReasonOf(failures[0]), text);
 }
 
 void Canvass::Query(Connector& connector, const Address& server, std::vector<Words> commands,
@@ -116,7 +116,7 @@ void Canvass::Query(Connector& connector, const Address& server, std::vector<Wor
                  done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
     // What went wrong on this connection says nothing about a caller's command.
     if (!replies.ok() && ReasonOf(replies.status()) == Reason::kTimeout) {
-      replies = MakeError(Reason::kRedisUnreachable, MessageOf(replies.status()));
+      replies = WithReason(replies.status(), Reason::kRedisUnreachable);
     }
     loop.Post([done = std::move(done), replies = std::move(replies)]() mutable {
       done(std::move(replies));

@@ -107,7 +107,7 @@ absl::StatusOr<Layout> ParseClusterSlots(const Reply& reply, std::string_view as
     }
   }
   if (shards.empty()) {
-    return MakeError(Reason::kRedisNotReady,
+    return MakeError(Reason::kRedisNotReady, rows.empty() ? Cause::kNoSlots : Cause::kUnknown,
                      rows.empty() ? "it knows of no slots; has the cluster been created?"
                                   : "it gives no address for any primary");
   }
@@ -133,7 +133,7 @@ absl::StatusOr<Address> ParsePrimaryAddress(const Reply& reply, std::string_view
   if (reply.is_error()) return Annotate(FromServerError(reply.text), kCommand);
   if (reply.is_nil()) {
     return MakeError(
-        Reason::kRedisNotReady,
+        Reason::kRedisNotReady, Cause::kUnknownMaster,
         fmt::format("it knows no master named '{}'; check sentinel.master", Printable(master)));
   }
   if (reply.items.size() != 2) return MalformedReply(kCommand);

@@ -24,7 +24,9 @@ constexpr Duration kDiscoveryPoll = std::chrono::milliseconds(10);
 // One slow answer may be chance.
 constexpr int kMostPings = 3;
 
-Finding FaultOf(const absl::Status& failure) { return Fault(std::string(MessageOf(failure))); }
+Finding FaultOf(const absl::Status& failure) {
+  return Fault(CauseOf(failure), std::string(MessageOf(failure)));
+}
 Finding FaultOf(const Reply& error) { return FaultOf(FromServerError(error.text)); }
 
 // Managed Redis often forbids introspection, which is no fault.
@@ -145,7 +147,8 @@ class Examination : public std::enable_shared_from_this<Examination> {
   Finding JudgePing(const Reply& reply) const {
     if (reply.is_error()) return FaultOf(reply);
     if (reply.text == "PONG") return JudgeRoundTrip(fastest_ping_);
-    return Fault("the server does not speak the Redis protocol: PING did not get PONG");
+    return Fault(Cause::kNotRedis,
+                 "the server does not speak the Redis protocol: PING did not get PONG");
   }
 
   // From HELLO, which unlike ROLE no ACL can deny.
@@ -164,7 +167,7 @@ class Examination : public std::enable_shared_from_this<Examination> {
     const Reply& info = replies.front();
     if (info.is_error()) return NotChecked("CLUSTER INFO", info);
     if (!ParseClusterInfo(info).down) return {.detail = "cluster_state is ok"};
-    return Fault("cluster_state is fail, so this node answers CLUSTERDOWN");
+    return Fault(Cause::kClusterDown, "cluster_state is fail, so this node answers CLUSTERDOWN");
   }
 
   void CheckMemory() {

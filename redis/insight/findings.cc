@@ -11,14 +11,14 @@
 
 namespace cistern::redis {
 
-Finding Fault(std::string cause) {
+Finding Fault(Cause cause, std::string detail) {
   std::string advice(AdviceFor(cause));
-  return {false, std::move(cause), advice.empty() ? "see Redis's own log" : std::move(advice)};
+  return {false, std::move(detail), advice.empty() ? "see Redis's own log" : std::move(advice)};
 }
 
 Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards) {
   if (outcome.ok()) return {.detail = fmt::format("{} shard(s)", shards)};
-  Finding finding = Fault(std::string(MessageOf(outcome)));
+  Finding finding = Fault(CauseOf(outcome), std::string(MessageOf(outcome)));
   if (shards == 0) return finding;
   finding.ok = true;
   finding.advice =
@@ -28,7 +28,8 @@ Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards) {
 
 Finding JudgeSlots(std::size_t unassigned) {
   if (unassigned == 0) return {.detail = "every slot has a primary"};
-  return Fault(fmt::format("{} of {} slots have no primary, so calls get CLUSTERDOWN", unassigned,
+  return Fault(Cause::kClusterDown,
+               fmt::format("{} of {} slots have no primary, so calls get CLUSTERDOWN", unassigned,
                            kSlotCount));
 }
 
@@ -67,6 +68,7 @@ Finding JudgeMemory(const ServerInfo& info) {
                                                info.memory_max - info.memory_max / 100;
   if (full && (policy == "noeviction" || nothing_volatile)) {
     return Fault(
+        Cause::kRedisFull,
         fmt::format("memory is full and nothing can be evicted, so writes get OOM: {}", detail));
   }
   if (!nothing_volatile) return {.detail = detail};
@@ -82,7 +84,7 @@ Finding JudgeReplicas(std::int64_t good, std::optional<std::int64_t> needed) {
       fmt::format("{} replica(s) in step, and min-replicas-to-write is {}", good,
                   needed ? std::to_string(*needed) : "set, to a number that needs CONFIG GET");
   if (good >= needed.value_or(1)) return {.detail = detail};
-  return Fault("writes get NOREPLICAS: " + detail);
+  return Fault(Cause::kTooFewReplicas, "writes get NOREPLICAS: " + detail);
 }
 
 Finding JudgeIdleTimeout(Duration timeout, const pool::Options& pool) {

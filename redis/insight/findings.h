@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "base/cause.h"
 #include "pool/options.h"
 #include "redis/insight/server_info.h"
 #include "redis/settings.h"
@@ -25,7 +26,7 @@ struct Finding {
 };
 
 // A failure, with the advice that goes with `cause`.
-Finding Fault(std::string cause);
+Finding Fault(Cause cause, std::string detail);
 
 // `outcome` is that of the last discovery, and `shards` the number that are known all the same.
 Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards);

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/errors.h"
+#include "redis/io/system_error.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {
@@ -187,9 +188,9 @@ void Connection::Read() {
 
 void Connection::OnRead(std::error_code error, std::size_t size) {
   if (error) {
-    return Close(MakeError(Reason::kRedisUnreachable, error == asio::error::eof
-                                                          ? "Redis closed the connection"
-                                                          : "connection lost: " + error.message()));
+    return Close(MakeError(Reason::kRedisUnreachable, CauseOfSystemError(error),
+                           error == asio::error::eof ? "Redis closed the connection"
+                                                     : "connection lost: " + error.message()));
   }
   if (closed_) return;
   last_progress_ = Now();
@@ -232,7 +233,7 @@ void Connection::OnReply(const absl::Status& skipped, Reply& reply) {
   if (flight == nullptr) {
     // As at `maxclients`, where Redis speaks first.
     return Close(reply.is_error()
-                     ? MakeError(Reason::kRedisUnreachable, MessageOf(FromServerError(reply.text)))
+                     ? WithReason(FromServerError(reply.text), Reason::kRedisUnreachable)
                      : MakeError(Reason::kRedisUnreachable,
                                  "the server sent a reply that nothing asked for"));
   }
@@ -281,7 +282,7 @@ void Connection::WatchForSilence() {
 void Connection::CheckSilence() {
   if (closed_) return;
   if (Now() < SilenceDeadline()) return WatchForSilence();
-  Close(MakeError(Reason::kTimeout,
+  Close(MakeError(Reason::kTimeout, Cause::kSilentServer,
                   fmt::format("no answer within command_timeout ({})", ToText(command_timeout()))));
 }
 

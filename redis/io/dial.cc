@@ -20,6 +20,7 @@
 #include "base/clock.h"
 #include "base/errors.h"
 #include "redis/io/alarm.h"
+#include "redis/io/system_error.h"
 #include "redis/io/tls_context.h"
 #include "tls/trust.h"
 
@@ -92,14 +93,15 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
     const Address& address = request_.address;
     if (!address.socket_path.empty()) {
       if (address.socket_path.size() >= sizeof(sockaddr_un::sun_path)) {
-        return Fail("connect", "cannot connect: the socket's path is too long");
+        return Fail("connect", Cause::kUnknown, "cannot connect: the socket's path is too long");
       }
       targets_.emplace_back(asio::local::stream_protocol::endpoint(address.socket_path));
       return ConnectToNext();
     }
     if (IsIpAddress(address.host)) return OnResolved(std::vector{address.host});
-    Limit(deadline_,
-          [](Dialler& self) { self.OnResolved(absl::UnavailableError(self.Silence())); });
+    Limit(deadline_, [](Dialler& self) {
+      self.OnResolved(MakeError(Reason::kRedisUnreachable, Cause::kSilentResolver, self.Silence()));
+    });
     resolver.Resolve(address.host, [self = shared_from_this()](auto found) mutable {
       Loop& loop = self->loop_;
       loop.Post([self = std::move(self), found = std::move(found)] { self->OnResolved(found); });
@@ -114,7 +116,8 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
           asio::ip::tcp::endpoint(asio::ip::make_address(ip), request_.address.port));
     }
     if (targets_.empty()) {
-      return Fail("resolve",
+      const Cause cause = CauseOf(found.status());
+      return Fail("resolve", cause == Cause::kUnknown ? Cause::kUnknownHost : cause,
                   fmt::format("cannot resolve {}: {}", Printable(request_.address.host, 255),
                               found.ok() ? "no address" : MessageOf(found.status())));
     }
@@ -137,7 +140,10 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
     if (error) {
       CloseSocket();
       if (!targets_.empty()) return ConnectToNext();
-      return Fail("connect", "cannot connect: " + Explain(error));
+      return Fail("connect",
+                  error == asio::error::operation_aborted ? Cause::kSilentServer
+                                                          : CauseOfSystemError(error),
+                  "cannot connect: " + Explain(error));
     }
     if (request_.address.socket_path.empty()) TuneTcp(socket_.native_handle());
     Report("connect", absl::OkStatus(), "connected");
@@ -147,7 +153,7 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
 
   void StartTls(const TlsSettings& settings) {
     const auto context = TlsContextFor(settings);
-    if (!context.ok()) return Fail("tls", MessageOf(context.status()));
+    if (!context.ok()) return Fail("tls", CauseOf(context.status()), MessageOf(context.status()));
     tls_context_ = context->ssl;
     tls_ = std::make_unique<StreamTransport<TlsStream>>(std::move(socket_), *tls_context_);
 
@@ -158,7 +164,9 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
                            ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name.c_str()) == 1
                            : SSL_set1_host(ssl, name.c_str()) == 1 &&
                                  SSL_set_tlsext_host_name(ssl, name.c_str()) == 1;
-    if (name.empty() || !named) return Fail("tls", "no name to verify: set tls.server_name");
+    if (name.empty() || !named) {
+      return Fail("tls", Cause::kUnknown, "no name to verify: set tls.server_name");
+    }
 
     Limit(deadline_, [](Dialler& self) { self.tls_->Close(); });
     tls_->stream.async_handshake(
@@ -173,12 +181,20 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
       Report("tls", absl::OkStatus(), SSL_get_version(ssl));
       return Finish(std::move(tls_));
     }
-    std::string cause = "the TLS handshake failed: " + Explain(error);
+    Cause cause = error == asio::error::operation_aborted
+                      ? Cause::kSilentInTlsHandshake
+                      : CauseOfSystemError(error, Cause::kTlsHandshakeFailed);
+    std::string text = "the TLS handshake failed: " + Explain(error);
     if (const auto verdict = SSL_get_verify_result(ssl); verdict != X509_V_OK) {
-      const auto lapse = validity ? validity->Lapse(absl::Now()) : std::nullopt;
-      cause += ": " + lapse.value_or(X509_verify_cert_error_string(verdict));
+      const absl::Time now = absl::Now();
+      const auto lapse = validity ? validity->Lapse(now) : std::nullopt;
+      text += ": " + lapse.value_or(X509_verify_cert_error_string(verdict));
+      if (lapse) {
+        cause = now >= validity->until ? Cause::kServerCertificateExpired
+                                       : Cause::kServerCertificateNotYetValid;
+      }
     }
-    Fail("tls", cause);
+    Fail("tls", cause, text);
   }
 
   void Limit(TimePoint when, void (*interrupt)(Dialler&)) {
@@ -204,9 +220,9 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
     if (request_.on_step) request_.on_step(step, status, detail);
   }
 
-  void Fail(std::string_view step, std::string_view cause) {
-    const absl::Status failure = MakeError(Reason::kRedisUnreachable, cause);
-    Report(step, failure, cause);
+  void Fail(std::string_view step, Cause cause, std::string_view text) {
+    const absl::Status failure = MakeError(Reason::kRedisUnreachable, cause, text);
+    Report(step, failure, text);
     Finish(failure);
   }
 

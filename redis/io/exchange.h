@@ -21,8 +21,9 @@ inline absl::Status FailureOfUnanswered(const Command& command) {
   if (command.progress != Command::Progress::kSent || command.nature == Nature::kRead) {
     return command.status;
   }
-  return MakeError(Reason::kOutcomeUnknown, "the command was sent, and may or may not have run: " +
-                                                std::string(MessageOf(command.status)));
+  return Restate(command.status, Reason::kOutcomeUnknown,
+                 "the command was sent, and may or may not have run: " +
+                     std::string(MessageOf(command.status)));
 }
 
 // The part of a batch that goes down one connection, in order.

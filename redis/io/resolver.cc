@@ -7,6 +7,9 @@
 #include <mutex>
 #include <utility>
 
+#include "base/errors.h"
+#include "redis/io/system_error.h"
+
 namespace cistern::redis {
 namespace {
 
@@ -35,7 +38,8 @@ class SystemResolver final : public Resolver {
       found.push_back(entry.endpoint().address().to_string());
     }
     absl::StatusOr<std::vector<std::string>> result = std::move(found);
-    if (error) result = absl::UnavailableError(error.message());
+    if (error)
+      result = MakeError(Reason::kRedisUnreachable, CauseOfSystemError(error), error.message());
 
     std::unique_lock lock(mutex_);
     auto waiting = waiting_.extract(host);

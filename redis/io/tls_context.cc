@@ -13,6 +13,7 @@
 
 #include "absl/time/clock.h"
 #include "base/errors.h"
+#include "redis/io/system_error.h"
 #include "redis/secret_file.h"
 
 namespace cistern::redis {
@@ -31,7 +32,7 @@ absl::StatusOr<std::optional<tls::Validity>> ReadValidity(
     const std::string& file, std::optional<tls::Validity> (*validity_of)(std::string_view)) {
   if (file.empty()) return std::optional<tls::Validity>();
   const absl::StatusOr<std::string> pem = ReadTextFile(file, kMaxPemFileBytes);
-  if (!pem.ok()) return MakeError(Reason::kRedisUnreachable, MessageOf(pem.status()));
+  if (!pem.ok()) return WithReason(pem.status(), Reason::kRedisUnreachable);
   std::optional<tls::Validity> validity = validity_of(*pem);
   if (!validity) return CannotLoad(file, "it holds no certificate");
   return validity;
@@ -57,7 +58,7 @@ absl::StatusOr<TlsContext> LoadTlsFiles(const TlsSettings& settings) {
       context->use_private_key_file(settings.key_file, asio::ssl::context::pem);
     }
   } catch (const std::system_error& error) {
-    return CannotLoad(file, error.code().message());
+    return WithCause(CannotLoad(file, error.code().message()), CauseOfSystemError(error.code()));
   }
   // Loading compares the two only if the key is of the certificate's type.
   if (!settings.cert_file.empty() && SSL_CTX_check_private_key(context->native_handle()) != 1) {

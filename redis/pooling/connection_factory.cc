@@ -45,8 +45,9 @@ std::string WhyTaken(const PoolKey& key, pool::DestroyReason reason) {
 }  // namespace
 
 void ReportReadOnly(ConnectionPool& pool, const std::shared_ptr<Endpoint>& endpoint) {
-  const absl::Status cause = WithAdvice(MakeError(
-      Reason::kRedisNotReady, "a write got READONLY, so the connections are being replaced"));
+  const absl::Status cause =
+      WithAdvice(MakeError(Reason::kRedisNotReady, Cause::kReadOnly,
+                           "a write got READONLY, so the connections are being replaced"));
   Warn(*endpoint, cause);
   for (const Lane lane : {Lane::kShared, Lane::kExclusive}) pool.NoteError({endpoint, lane}, cause);
 }

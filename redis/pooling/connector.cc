@@ -22,7 +22,7 @@ void ShakeHands(std::shared_ptr<Connection> connection, const Connector::Login& 
   auto alarm = std::make_unique<Alarm>(connection->loop());
   alarm->Set(deadline, [&connection = *connection, connect_timeout] {
     connection.Close(
-        MakeError(Reason::kTimeout,
+        MakeError(Reason::kTimeout, Cause::kSilentServer,
                   fmt::format("no answer within connect_timeout ({})", ToText(connect_timeout))));
   });
   auto judge = [connection, login, commands, alarm = std::move(alarm),
@@ -46,18 +46,26 @@ absl::Status NoLongerNeeded() {
 
 absl::Status AsUnreachable(const absl::Status& lost, std::string_view when) {
   if (ReasonOf(lost) == Reason::kShuttingDown) return lost;
-  return MakeError(Reason::kRedisUnreachable, fmt::format("{} {}", MessageOf(lost), when));
+  return Restate(lost, Reason::kRedisUnreachable, fmt::format("{} {}", MessageOf(lost), when));
 }
 
 absl::Status LostInHandshake(const absl::Status& lost, bool over_tls) {
-  return AsUnreachable(lost, over_tls ? "during the handshake, over TLS" : "during the handshake");
+  absl::Status failure =
+      AsUnreachable(lost, over_tls ? "during the handshake, over TLS" : "during the handshake");
+  if (CauseOf(failure) != Cause::kUnknown || ReasonOf(failure) == Reason::kShuttingDown) {
+    return failure;
+  }
+  return WithCause(failure,
+                   over_tls ? Cause::kHungUpInHandshakeOverTls : Cause::kHungUpInHandshake);
 }
 
 absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials) {
   if (credentials.password_file.empty()) return credentials.password;
   absl::StatusOr<std::string> password = ReadSecretFile(credentials.password_file);
   if (password.ok()) return password;
+  const Cause cause = CauseOf(password.status());
   return MakeError(Reason::kRedisAuthFailed,
+                   cause == Cause::kOutOfDescriptors ? cause : Cause::kUnusablePasswordFile,
                    fmt::format("password_file: {}", MessageOf(password.status())));
 }
 

@@ -56,13 +56,10 @@ absl::Status ReadHandshake(const Connector::Login& login, const std::vector<Word
 
     absl::Status failure = FromServerError(reply.text);
     if (ReasonOf(failure) != Reason::kRedisError || name == "SELECT") return failure;
-    if (name == "AUTH") {
-      return MakeError(Reason::kRedisAuthFailed, MessageOf(failure), RedisWordOf(failure));
-    }
+    if (name == "AUTH") return WithReason(failure, Reason::kRedisAuthFailed);
     if ((name == "MULTI" || name == "EXEC") && facts.transactions_denied.ok()) {
-      if (reply.text.find("BUSY") != std::string::npos ||
-          reply.text.find("LOADING") != std::string::npos) {
-        return MakeError(Reason::kRedisNotReady, MessageOf(failure), RedisWordOf(failure));
+      if (CauseOf(failure) == Cause::kBusy || CauseOf(failure) == Cause::kLoading) {
+        return WithReason(failure, Reason::kRedisNotReady);
       }
       facts.transactions_denied =
           Annotate(failure, "an atomic batch, or Increment with a ttl, needs MULTI and EXEC");

@@ -20,10 +20,9 @@ constexpr Duration kLongestBeat = std::chrono::milliseconds(500);
 bool AnswersPing(const Reply& reply) {
   if (reply.is_array()) return reply.items.size() == 2 && reply.items[0].text == "pong";
   if (!reply.is_error()) return reply.text == "PONG";
-  const std::string_view word = FirstWord(reply.text);
-  return word == "MISCONF" || word == "MASTERDOWN" || word == "LOADING" ||
-         (reply.text.find("'ping'") != std::string::npos &&
-          reply.text.find("channel") == std::string::npos);  // Not one that is named so.
+  const Cause cause = CauseOf(FromServerError(reply.text));
+  return cause == Cause::kSnapshotFailed || cause == Cause::kMasterDown ||
+         cause == Cause::kLoading || cause == Cause::kPingDenied;
 }
 
 // Pings a quiet connection, and closes it if nothing follows. On its loop.
@@ -39,8 +38,9 @@ void Beat(const std::weak_ptr<Connection>& target, TimePoint pinged_at) {
       connection->Push({"PING"});
     }
   } else if (now - pinged_at >= patience) {
-    return connection->Close(MakeError(
-        Reason::kTimeout, fmt::format("no answer to the heartbeat within {}", ToText(patience))));
+    return connection->Close(
+        MakeError(Reason::kTimeout, Cause::kSilentServer,
+                  fmt::format("no answer to the heartbeat within {}", ToText(patience))));
   }
   connection->loop().PostAfter(period, [target, pinged_at] { Beat(target, pinged_at); });
 }

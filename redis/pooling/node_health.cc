@@ -1,7 +1,6 @@
 #include "redis/pooling/node_health.h"
 
 #include <algorithm>
-#include <string_view>
 #include <vector>
 
 #include "base/errors.h"
@@ -11,15 +10,6 @@ namespace cistern::redis {
 namespace {
 
 constexpr Duration kBetweenProbes = std::chrono::milliseconds(250);
-
-// The reason does not tell: a connect that timed out is as unreachable as one that was refused, and
-// a caller's own deadline is a TIMEOUT too.
-bool IsSilence(const absl::Status& status) {
-  if (status.ok()) return false;
-  const Reason reason = ReasonOf(status);
-  return (reason == Reason::kTimeout || reason == Reason::kRedisUnreachable) &&
-         MessageOf(status).find("no answer within") != std::string_view::npos;
-}
 
 // A node that refuses PING for good, as an ACL may have it, still serves.
 absl::Status OutcomeOfPing(const absl::StatusOr<std::vector<Reply>>& replies) {
@@ -32,19 +22,19 @@ absl::Status OutcomeOfPing(const absl::StatusOr<std::vector<Reply>>& replies) {
 }  // namespace
 
 void NodeHealth::Report(const absl::Status& cause) {
-  const bool silent = IsSilence(cause);
-  const std::lock_guard lock(mutex_);
+  const bool silent = IsSilence(CauseOf(cause));
+  const MutexLock lock(mutex_);
   if (silent) silence_.cause = cause;
   if (sound_.exchange(false)) ScheduleProbe();
 }
 
 void NodeHealth::Doubt() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (Now() >= next_probe_ && sound_.exchange(false)) ScheduleProbe();
 }
 
 NodeHealth::Silence NodeHealth::silence() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return silence_;
 }
 
@@ -56,7 +46,7 @@ void NodeHealth::ScheduleProbe() {
 void NodeHealth::Probe() {
   if (stopped_ || runtime_.closed()) return;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     next_probe_ = Now() + kBetweenProbes;
   }
   const auto finish = [weak = weak_from_this()](const absl::Status& outcome) {
@@ -73,8 +63,8 @@ void NodeHealth::Probe() {
 }
 
 void NodeHealth::OnProbed(const absl::Status& outcome) {
-  const std::lock_guard lock(mutex_);
-  silence_ = IsSilence(outcome) ? Silence{.cause = outcome, .confirmed = true} : Silence();
+  const MutexLock lock(mutex_);
+  silence_ = IsSilence(CauseOf(outcome)) ? Silence{.cause = outcome, .confirmed = true} : Silence();
   sound_ = outcome.ok();
   if (!outcome.ok()) ScheduleProbe();
 }

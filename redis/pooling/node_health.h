@@ -3,10 +3,10 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <utility>
 
 #include "absl/status/status.h"
+#include "pool/mutex.h"
 #include "redis/pooling/endpoint.h"
 #include "redis/runtime.h"
 
@@ -37,7 +37,7 @@ class NodeHealth : public std::enable_shared_from_this<NodeHealth> {
   Silence silence() const;
 
  private:
-  void ScheduleProbe();  // REQUIRES: mutex_ is held.
+  void ScheduleProbe() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Probe();
   void OnProbed(const absl::Status& outcome);
 
@@ -45,10 +45,11 @@ class NodeHealth : public std::enable_shared_from_this<NodeHealth> {
   const std::shared_ptr<const Endpoint> endpoint_;
   std::atomic<bool> stopped_ = false;
 
-  mutable std::mutex mutex_;        // Guards the rest, but for reads of sound_.
-  std::atomic<bool> sound_ = true;  // While it is false, exactly one probe is due or under way.
-  Silence silence_;
-  TimePoint next_probe_{};  // None starts sooner.
+  mutable Mutex mutex_;
+  // Written under mutex_. While it is false, exactly one probe is due or under way.
+  std::atomic<bool> sound_ = true;
+  Silence silence_ ABSL_GUARDED_BY(mutex_);
+  TimePoint next_probe_ ABSL_GUARDED_BY(mutex_){};  // No probe starts sooner.
 };
 
 }  // namespace cistern::redis

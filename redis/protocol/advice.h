@@ -4,12 +4,13 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "base/cause.h"
 
 namespace cistern::redis {
 
-// What an operator can do about a failure whose message is `cause`; empty if nothing is known.
+// What an operator can do about `cause`; empty if nothing is known.
 // Diagnose, a failed connect and a failed validation all use these words.
-std::string_view AdviceFor(std::string_view cause);
+std::string_view AdviceFor(Cause cause);
 
 // Whether a connect failed on a password or a certificate. REQUIRES: !failure.ok().
 bool IsRefusedSecret(const absl::Status& failure);

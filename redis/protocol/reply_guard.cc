@@ -15,7 +15,7 @@ constexpr std::size_t kLongestNumberLine = 21;  // A sign, 19 digits and CR.
 constexpr std::int64_t kLargestLength = std::int64_t{1} << 48;
 
 absl::Status NotResp(std::string_view found) {
-  return MakeError(Reason::kRedisUnreachable,
+  return MakeError(Reason::kRedisUnreachable, Cause::kNotRedis,
                    fmt::format("the server does not speak the Redis protocol: it sent {}", found));
 }
 

@@ -140,7 +140,7 @@ absl::Status ReplyParser::Finish(Sink& sink) {
     ResetReader();  // It may hold the start of the length.
   } else if (skipped_.ok()) {
     if (!(allowed_.depth <= kReaderDepth ? ReadInto(reply_) : ReadDeepReply())) {
-      return MakeError(Reason::kRedisUnreachable,
+      return MakeError(Reason::kRedisUnreachable, Cause::kNotRedis,
                        "the server does not speak the Redis protocol: it sent a malformed reply");
     }
     if (allowed_.bytes + allowed_.elements > kLargestKeptBuffer) ResetReader();

@@ -1,6 +1,7 @@
 #include "redis/protocol/server_error.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <string>
 
@@ -29,25 +30,60 @@ std::string_view WithoutScriptPreamble(std::string_view error) {
   return error;
 }
 
-Reason ReasonFor(std::string_view error) {
+struct KnownError {
+  std::string_view word;
+  std::string_view phrase;  // The error must hold this too: at its start, if it begins with `word`.
+  Cause cause = Cause::kUnknown;
+  Reason reason = Reason::kRedisError;
+};
+
+// The first row that fits applies.
+constexpr auto kKnownErrors = std::to_array<KnownError>({
+    {"LOADING", "", Cause::kLoading, Reason::kRedisNotReady},
+    {"BUSY", "", Cause::kBusy, Reason::kRedisNotReady},
+    {"MASTERDOWN", "", Cause::kMasterDown, Reason::kRedisNotReady},
+    {"CLUSTERDOWN", "", Cause::kClusterDown, Reason::kRedisNotReady},
+    {"READONLY", "", Cause::kReadOnly, Reason::kRedisNotReady},
+    {"NOREPLICAS", "", Cause::kTooFewReplicas, Reason::kRedisNotReady},
+    {"TRYAGAIN", "", Cause::kUnknown, Reason::kRedisNotReady},
+    {"UNBLOCKED", "", Cause::kUnknown, Reason::kRedisNotReady},
+    {"OOM", "", Cause::kRedisFull, Reason::kRedisOutOfMemory},
+    {"NOAUTH", "", Cause::kPasswordMissing, Reason::kRedisAuthFailed},
+    {"WRONGPASS", "", Cause::kPasswordWrong, Reason::kRedisAuthFailed},
+    {"DENIED", "", Cause::kProtectedMode, Reason::kRedisUnreachable},
+    {"MISCONF", "", Cause::kSnapshotFailed},
+    {"NOPERM", "channel", Cause::kUnknown},  // A channel may be named 'ping'.
+    {"NOPERM", "'ping'", Cause::kPingDenied},
+    {"NOPERM", "'select'", Cause::kSelectDenied},
+    {"EXECABORT", "because of: LOADING ", Cause::kLoading},
+    {"EXECABORT", "because of: BUSY ", Cause::kBusy},
+    {"ERR", "ERR unknown command 'SENTINEL'", Cause::kNotASentinel},
+    {"ERR", "ERR unknown command `SENTINEL`", Cause::kNotASentinel},  // Redis 6.2's quotes.
+    {"ERR", "ERR unknown command ", Cause::kUnknownCommand},
+    {"ERR", "ERR Protocol error: invalid bulk length", Cause::kArgumentTooLong, Reason::kTooLarge},
+    {"ERR", "ERR max number of clients", Cause::kTooManyClients, Reason::kRedisUnreachable},
+    {"ERR", "without any password configured", Cause::kPasswordNotNeeded},
+    {"ERR", "SELECT is not allowed in cluster mode", Cause::kSelectInCluster},
+    {"ERR", "DB index is out of range", Cause::kNoSuchDatabase},
+    {"ERR", "cluster support disabled", Cause::kNotACluster},
+});
+
+KnownError RecognizeError(std::string_view error) {
   const std::string_view word = FirstWord(error);
-  if (word == "OOM") return Reason::kRedisOutOfMemory;
-  if (error == "ERR Protocol error: invalid bulk length") return Reason::kTooLarge;
-  if (word == "NOAUTH" || word == "WRONGPASS") return Reason::kRedisAuthFailed;
-  if (word == "DENIED" || error.starts_with("ERR max number of clients")) {
-    return Reason::kRedisUnreachable;
+  for (const KnownError& known : kKnownErrors) {
+    // Redis may echo a caller's argument further on, and that must not choose the reason.
+    const bool anchored = known.phrase.starts_with(known.word);
+    const std::size_t place =
+        known.word == word ? error.find(known.phrase) : std::string_view::npos;
+    if (anchored ? place == 0 : place != std::string_view::npos) return known;
   }
-  for (const std::string_view passing : {"LOADING", "BUSY", "MASTERDOWN", "CLUSTERDOWN", "TRYAGAIN",
-                                         "READONLY", "UNBLOCKED", "NOREPLICAS"}) {
-    if (word == passing) return Reason::kRedisNotReady;
-  }
-  return Reason::kRedisError;
+  return {};
 }
 
-absl::Status InRedisWords(Reason reason, std::string_view error) {
+absl::Status InRedisWords(Reason reason, Cause cause, std::string_view error) {
   // Redis echoes the arguments of an unknown command, and they may be a password or a value.
   error = error.substr(0, error.find(", with args beginning with"));
-  return MakeError(reason, Printable(error, kLongestErrorText), FirstWord(error));
+  return MakeError(reason, cause, Printable(error, kLongestErrorText), FirstWord(error));
 }
 
 bool ParseWhole(std::string_view text, std::uint16_t& number) {
@@ -66,12 +102,13 @@ std::string_view FirstWord(std::string_view error) {
 }
 
 absl::Status FromServerError(std::string_view error) {
-  return InRedisWords(ReasonFor(error), error);
+  const KnownError known = RecognizeError(error);
+  return InRedisWords(known.reason, known.cause, error);
 }
 
 absl::Status FromInnerError(std::string_view error) {
   return InRedisWords(FirstWord(error) == "OOM" ? Reason::kRedisOutOfMemory : Reason::kRedisError,
-                      error);
+                      Cause::kUnknown, error);
 }
 
 std::optional<Redirect> ParseRedirect(std::string_view error) {

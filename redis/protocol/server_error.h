@@ -10,6 +10,8 @@
 
 namespace cistern::redis {
 
+// Redis gives its errors only as text. This file alone reads that, and turns it into typed facts.
+
 // "WRONGTYPE" of "WRONGTYPE Operation against ..."; empty if the error starts with no such word.
 // For a command that failed in a script it is that command's word, on every version of Redis.
 std::string_view FirstWord(std::string_view error);

@@ -32,7 +32,7 @@ Verdict JudgeUnanswered(const Command& command, bool blocks) {
   verdict.blame = BlameForUnanswered(command, reason);
   if (sent && command.nature != Nature::kRead) return verdict;
   if (reason == Reason::kLeaseRevoked) {
-    verdict.failure = MakeError(Reason::kRedisUnreachable, MessageOf(command.status));
+    verdict.failure = WithReason(command.status, Reason::kRedisUnreachable);
   }
   // Its time would start again, and XREAD from `$` would skip what was added meanwhile.
   if (sent && blocks) return verdict;
