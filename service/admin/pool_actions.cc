@@ -25,7 +25,7 @@ void AnswerWhenClosed(const Admin& admin, Done done) {
 
 absl::Status SetSuspended(const Admin& admin, const Selection& selection, bool suspended,
                           google::protobuf::RepeatedPtrField<v1::Pool>& pools) {
-  const auto no_reload = admin.config.HoldReloads();
+  const MutexLock no_reload(admin.config.reload_mutex());
   if (const auto keys = selection.Keys(admin.caches); !keys.ok()) return keys.status();
   const auto caches = SelectCaches(admin.caches, selection.cache);  // Keys() has checked the name.
   for (const auto& cache : *caches) {

@@ -1,49 +1,61 @@
 #include "service/logging/logging.h"
 
-#include <atomic>
 #include <cstdio>
 #include <memory>
-#include <mutex>
+#include <string>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
+#include "pool/mutex.h"
 #include "service/logging/log_line.h"
 #include "service/logging/repeat_filter.h"
-#include "spdlog/sinks/base_sink.h"
+#include "spdlog/sinks/sink.h"
 #include "spdlog/spdlog.h"
 
 namespace cistern::service {
 namespace {
 
-class StderrSink final : public spdlog::sinks::base_sink<std::mutex> {
+class StderrSink final : public spdlog::sinks::sink {
  public:
-  void set_format(LogFormat format) { format_ = format; }
+  void set_format(LogFormat format) {
+    const MutexLock lock(mutex_);
+    format_ = format;
+  }
 
   void FlushRepeats(Repeats which) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     filter_.Flush(spdlog::log_clock::now(), which);
   }
 
   void WriteUnfiltered(std::string_view message) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     Write({.time = spdlog::log_clock::now(), .level = spdlog::level::warn, .message = message});
   }
 
- private:
-  void Write(const LogRecord& record) const {
-    std::fputs(FormatLogLine(record, format_).c_str(), stderr);
-  }
-
-  void sink_it_(const spdlog::details::log_msg& message) override {
+  void log(const spdlog::details::log_msg& message) override {
+    const MutexLock lock(mutex_);
     filter_.Add({.time = message.time,
                  .level = message.level,
                  .message = {message.payload.data(), message.payload.size()}});
   }
 
-  void flush_() override {}  // stderr has no buffer.
+  // stderr has no buffer, and FormatLogLine() decides how a line looks.
+  void flush() override {}
+  void set_pattern(const std::string& /*pattern*/) override {}
+  void set_formatter(std::unique_ptr<spdlog::formatter> /*formatter*/) override {}
 
-  std::atomic<LogFormat> format_ = LogFormat::kText;
-  RepeatFilter filter_{[this](const LogRecord& record) { Write(record); }};
+ private:
+  void Write(const LogRecord& record) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    std::fputs(FormatLogLine(record, format_).c_str(), stderr);
+  }
+
+  Mutex mutex_;
+  LogFormat format_ ABSL_GUARDED_BY(mutex_) = LogFormat::kText;
+  RepeatFilter filter_ ABSL_GUARDED_BY(mutex_){[this](const LogRecord& record) {
+    mutex_.AssumeHeld();
+    Write(record);
+  }};
 };
 
 // Installed once, since spdlog's default logger cannot be replaced while other threads log.

@@ -47,9 +47,9 @@ LiveConfig::LiveConfig(CommandLine command_line, const Config& config, cache::Re
 }
 
 void LiveConfig::Reload(ReloadCallback done) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   absl::StatusOr<Report> report = ReloadAndRecord();
-  lock.unlock();
+  lock.Unlock();
   if (!report.ok()) return done(MakeError(Reason::kInvalidRequest, MessageOf(report.status())));
   TryRedisSecrets(caches_, [report = *std::move(report),
                             done = std::move(done)](const absl::Status& outcome) mutable {
@@ -67,14 +67,14 @@ void LiveConfig::Reload() {
 }
 
 void LiveConfig::ReloadIfChanged() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const bool due = files_.HasSettledChange() || Now() >= retry_time_;
-  lock.unlock();
+  lock.Unlock();
   if (due) Reload();
 }
 
 absl::Status LiveConfig::EditPools(absl::FunctionRef<absl::Status(Config&)> edit) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Config next = *running_;
   absl::Status edited = edit(next);
   if (edited.ok()) Apply(std::move(next));
@@ -82,22 +82,22 @@ absl::Status LiveConfig::EditPools(absl::FunctionRef<absl::Status(Config&)> edit
 }
 
 void LiveConfig::OnChange(std::function<void(const Config&)> hook) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   on_change_ = std::move(hook);
 }
 
 std::shared_ptr<const Config> LiveConfig::running() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return running_;
 }
 
 std::shared_ptr<const Config> LiveConfig::from_file() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return from_file_;
 }
 
 absl::Status LiveConfig::last_failure() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return last_failure_;
 }
 

@@ -4,15 +4,16 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "absl/base/thread_annotations.h"
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "cache/registry.h"
 #include "metrics/exposition.h"
+#include "pool/mutex.h"
 #include "service/calls/backend.h"
 #include "service/config/command_line.h"
 #include "service/config/config.h"
@@ -52,8 +53,8 @@ class LiveConfig {
 
   // Runs `hook` within each later change. It may not call this.
   void OnChange(std::function<void(const Config&)> hook);
-  // Nothing changes while the lock is held. Call nothing else here meanwhile.
-  [[nodiscard]] std::unique_lock<std::mutex> HoldReloads() { return std::unique_lock(mutex_); }
+  // Nothing changes while it is held. Call nothing else here meanwhile.
+  Mutex& reload_mutex() ABSL_LOCK_RETURNED(mutex_) { return mutex_; }
 
   std::shared_ptr<const Config> running() const;
   // As running(), without what EditPools() changed.
@@ -67,10 +68,9 @@ class LiveConfig {
   const metrics::PortCertificates& port_certificates() const { return port_certificates_; }
 
  private:
-  // REQUIRES: mutex_ is held, for these three.
-  absl::StatusOr<Report> ReloadAndRecord();
-  absl::StatusOr<Report> TryReload();
-  void Apply(Config config);
+  absl::StatusOr<Report> ReloadAndRecord() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<Report> TryReload() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Apply(Config config) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const CommandLine command_line_;
   const std::size_t largest_message_;  // That gRPC was set up to receive.
@@ -80,16 +80,16 @@ class LiveConfig {
   metrics::ReloadStats stats_;
   metrics::PortCertificates port_certificates_;
 
-  mutable std::mutex mutex_;  // Guards the rest.
-  rpc::Certificates& certificates_;
-  FileWatch files_;
-  SecretHashes redis_secrets_;
-  std::vector<tls::CertificateInUse> redis_certificates_;
-  absl::Status last_failure_;
-  std::function<void(const Config&)> on_change_;
-  TimePoint retry_time_ = kNever;
-  std::shared_ptr<const Config> from_file_;
-  std::shared_ptr<const Config> running_;
+  mutable Mutex mutex_;
+  rpc::Certificates& certificates_ ABSL_GUARDED_BY(mutex_);
+  FileWatch files_ ABSL_GUARDED_BY(mutex_);
+  SecretHashes redis_secrets_ ABSL_GUARDED_BY(mutex_);
+  std::vector<tls::CertificateInUse> redis_certificates_ ABSL_GUARDED_BY(mutex_);
+  absl::Status last_failure_ ABSL_GUARDED_BY(mutex_);
+  std::function<void(const Config&)> on_change_ ABSL_GUARDED_BY(mutex_);
+  TimePoint retry_time_ ABSL_GUARDED_BY(mutex_) = kNever;
+  std::shared_ptr<const Config> from_file_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const Config> running_ ABSL_GUARDED_BY(mutex_);
 };
 
 // Does nothing if `config` has no `tls`.
