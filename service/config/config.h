@@ -42,7 +42,7 @@ struct DrainConfig {
   bool operator==(const DrainConfig&) const = default;
 };
 
-// The file, variables and flags, merged and validated. docs/configuration.md explains each field.
+// The file, variables and flags, merged and validated. Each field has a row in keys/.
 struct Config {
   Address listen{.host = "127.0.0.1", .port = 50051};
   Address admin_listen{.host = "127.0.0.1", .port = 50052};
@@ -66,6 +66,9 @@ struct Config {
 
   bool operator==(const Config&) const = default;
 };
+
+// Judged without a look-up, so the only name that counts is "localhost".
+bool IsLoopback(const Address& address);
 
 }  // namespace cistern::service
 

@@ -6,10 +6,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "redis/secret_file.h"
-#include "service/config/sections/cache_section.h"
-#include "service/config/sections/pool_section.h"
-#include "service/config/sections/security_section.h"
-#include "service/config/sections/server_section.h"
+#include "redis/url.h"
+#include "service/config/keys/keys.h"
 #include "service/config/syntax/field.h"
 #include "service/config/syntax/yaml_tree.h"
 
@@ -18,9 +16,29 @@ namespace {
 
 constexpr std::size_t kMaxConfigFileBytes = std::size_t{4} << 20;
 
-std::string TopLevelKeyHint(std::string_view key) {
-  if (key == "redis" || key == "url") return "use caches.default.url";
-  return PoolOptionHint(key);
+// The keys that the command line stands for.
+Overrides OverridesOf(const CommandLine& flags) {
+  Overrides overrides;
+  const auto add = [&](const char* key, const std::string& text, const char* source) {
+    if (!text.empty()) overrides[key] = {text, source};
+  };
+  add("caches.default.url", flags.redis, "--redis or CISTERN_REDIS");
+  add("listen", flags.listen, "--listen or CISTERN_LISTEN");
+  add("admin_listen", flags.admin_listen, "--admin-listen or CISTERN_ADMIN_LISTEN");
+  add("metrics_listen", flags.metrics_listen, "--metrics-listen or CISTERN_METRICS_LISTEN");
+  add("log_level", flags.log_level, "--log-level or CISTERN_LOG_LEVEL");
+  add("log_format", flags.log_format, "--log-format or CISTERN_LOG_FORMAT");
+  // A password on the command line beats the file, as every flag does.
+  if (const auto url = redis::ParseUrl(flags.redis); url.ok() && !url->password.empty()) {
+    overrides["caches.default.password_file"] = {};
+  }
+  return overrides;
+}
+
+settings::NamedFiles FilesNamedIn(const Config& config) {
+  settings::NamedFiles files;
+  settings::AllKeys().list_files("", config, files);
+  return files;
 }
 
 }  // namespace
@@ -43,42 +61,24 @@ absl::StatusOr<Config> ParseConfig(std::string_view yaml, const CommandLine& com
         absl::StrCat(command_line.config_file, ":", root.status().message()));
   }
   Mistakes mistakes(command_line.config_file);
-  Section top(Field(*root, mistakes));
+  const Overrides overrides = OverridesOf(command_line);
   Config config;
-  ReadPoolSection(top["pool"], PoolScope::kAllCaches, config.pool);
-  config.caches = ReadCaches(top["caches"], config.pool, command_line.redis);
-  ReadSecurity(top, config);
-  ReadServer(top, command_line, config);
-  top.RefuseOtherKeys(TopLevelKeyHint);
+  settings::AllKeys().read(Field(*root, overrides, mistakes), config);
   if (absl::Status status = mistakes.ToStatus(); !status.ok()) return status;
   return config;
 }
 
 std::map<std::string, std::string> RedisSecretFiles(const Config& config) {
   std::map<std::string, std::string> files;
-  const auto add_files_of = [&files](const std::string& section, const auto& server) {
-    files[section + ".password_file"] = server.credentials.password_file;
-    if (!server.tls) return;
-    files[section + ".tls.ca_file"] = server.tls->ca_file;
-    files[section + ".tls.cert_file"] = server.tls->cert_file;
-    files[section + ".tls.key_file"] = server.tls->key_file;
-  };
-  for (const cache::Settings& cache : config.caches) {
-    const std::string section = "caches." + cache.name;
-    add_files_of(section, cache.deployment);
-    if (cache.deployment.sentinel) add_files_of(section + ".sentinel", *cache.deployment.sentinel);
+  for (const auto& [key, path] : FilesNamedIn(config)) {
+    if (key.starts_with("caches.")) files[key] = path;
   }
-  std::erase_if(files, [](const auto& entry) { return entry.second.empty(); });
   return files;
 }
 
 std::vector<std::string> WatchedFiles(const CommandLine& command_line, const Config& config) {
-  std::set<std::string> files = {command_line.config_file, config.admin_token_file};
-  if (config.tls) {
-    files.insert({config.tls->cert_file, config.tls->key_file, config.tls->client_ca_file});
-  }
-  for (const ClientConfig& client : config.clients) files.insert(client.token_file);
-  for (const auto& [key, path] : RedisSecretFiles(config)) files.insert(path);
+  std::set<std::string> files = {command_line.config_file};
+  for (const auto& [key, path] : FilesNamedIn(config)) files.insert(path);
   files.erase("");
   return {files.begin(), files.end()};
 }

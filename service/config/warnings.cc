@@ -4,7 +4,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "service/config/load.h"
-#include "service/config/sections/server_section.h"
 
 namespace cistern::service {
 namespace {

@@ -1,7 +1,7 @@
 #ifndef CISTERN_SERVICE_RELOAD_CHANGES_H_
 #define CISTERN_SERVICE_RELOAD_CHANGES_H_
 
-// What a reload does, worked out from the configurations alone.
+// What a reload does, worked out from the configurations and the tables of their keys.
 
 #include <string>
 #include <vector>
@@ -18,13 +18,7 @@ std::vector<std::string> KeepStartupSettings(const Config& running, Config& next
 void KeepPoolOverrides(const Config& previous, const Config& running, Config& next);
 
 // A line for each difference. They name keys and never values, since a value may be a secret.
-std::vector<std::string> DescribeChanges(const Config& before, const Config& after);
-
-// The settings of the cache `name`; null if there is none.
-const cache::Settings* FindCache(const Config& config, const std::string& name);
-
-// The keys of the pool options that differ.
-std::vector<std::string> DifferingKeys(const pool::Options& a, const pool::Options& b);
+std::vector<std::string> DescribeChanges(const Config& before, Config after);
 
 }  // namespace cistern::service
 

@@ -1,5 +1,7 @@
 #include "service/config/syntax/field.h"
 
+#include <algorithm>
+
 #include "service/config/syntax/spelling.h"
 #include "spdlog/fmt/fmt.h"
 
@@ -22,14 +24,16 @@ absl::Status Mistakes::ToStatus() const {
   return absl::InvalidArgumentError(report);
 }
 
-Field Field::OverriddenBy(const std::string& text, const std::string& source) const {
-  if (text.empty()) return *this;
-  const YamlNode scalar{.kind = YamlNode::Kind::kScalar, .text = text};
-  return {std::make_shared<const YamlNode>(scalar), 0, source, mistakes_};
+std::string JoinKey(std::string_view section, std::string_view key) {
+  return fmt::format("{}{}{}", section, section.empty() ? "" : ".", key);
 }
 
 Field Field::Absent(std::string_view key) const {
-  return {nullptr, line_, fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key), mistakes_};
+  Field absent(nullptr, *overrides_, *mistakes_);
+  absent.line_ = line_;
+  absent.path_ = JoinKey(path_, key);
+  absent.key_ = JoinKey(key_, key);
+  return absent;
 }
 
 bool Field::Expect(YamlNode::Kind kind) const {
@@ -52,8 +56,11 @@ std::vector<Field> Field::Items() const {
   std::vector<Field> items;
   if (!Expect(YamlNode::Kind::kList)) return items;
   for (const YamlNode::Child& child : node_->children) {
-    items.push_back(
-        {child.value, child.line, fmt::format("{}[{}]", path_, items.size()), mistakes_});
+    Field item(child.value, *overrides_, *mistakes_);
+    item.line_ = child.line;
+    item.path_ = fmt::format("{}[{}]", path_, items.size());
+    item.key_ = fmt::format("{}[{}]", key_, items.size());
+    items.push_back(std::move(item));
   }
   return items;
 }
@@ -69,7 +76,9 @@ std::map<std::string, Field::Entry> Field::Entries(
                      "check for a missing space after ':', or an unquoted ','");
       continue;
     }
-    const Field field(child.value, child.line, Absent(child.key).path_, mistakes_);
+    Field field = Absent(child.key);
+    field.node_ = child.value;
+    field.line_ = child.line;
     const auto [first, added] = entries.try_emplace(identity(child.key), Entry{child.key, field});
     if (!added && !child.merged) {
       field.Fail(
@@ -84,28 +93,40 @@ std::map<std::string, Field> Field::Named() const {
   for (auto& [name, entry] : Entries([](std::string_view key) { return std::string(key); })) {
     named.emplace(name, std::move(entry.field));
   }
+  const std::string prefix = key_ + ".";
+  for (const auto& [key, value] : *overrides_) {
+    if (!key.starts_with(prefix)) continue;
+    const std::string name =
+        key.substr(prefix.size(), key.find('.', prefix.size()) - prefix.size());
+    named.try_emplace(name, Absent(name));
+  }
   return named;
 }
 
-Section::Section(Field field) : field_(std::move(field)), unread_(field_.Entries(FoldSpelling)) {}
+Section::Section(Field field) : whole_(std::move(field)), entries_(whole_.Entries(FoldSpelling)) {}
 
-Field Section::operator[](std::string_view key) {
-  known_.emplace_back(key);
-  auto entry = unread_.extract(FoldSpelling(key));
-  return entry ? std::move(entry.mapped().field) : field_.Absent(key);
-}
+Field Section::operator[](std::string_view key) const {
+  const auto entry = entries_.find(FoldSpelling(key));
+  Field field = entry != entries_.end() ? entry->second.field : whole_.Absent(key);
+  field.key_ = JoinKey(whole_.key_, key);
 
-Field Section::Required(std::string_view key) {
-  Field field = (*this)[key];
-  if (!field) field_.Fail(fmt::format("needs {}", key));
+  const auto overridden = field.overrides_->find(field.key_);
+  if (overridden == field.overrides_->end()) return field;
+  const auto& [text, source] = overridden->second;
+  if (text.empty()) return whole_.Absent(key);
+  field.node_ =
+      std::make_shared<const YamlNode>(YamlNode{.kind = YamlNode::Kind::kScalar, .text = text});
+  field.line_ = 0;
+  field.path_ = source;
   return field;
 }
 
-void Section::RefuseOtherKeys(const Hint& hint) const {
-  for (const auto& [folded, entry] : unread_) {
-    if (field_.mistakes().full()) return;
+void Section::RefuseKeysOtherThan(const std::vector<std::string>& known, const Hint& hint) const {
+  for (const auto& [folded, entry] : entries_) {
+    if (whole_.mistakes().full()) return;
+    if (std::ranges::find(known, folded, FoldSpelling) != known.end()) continue;
     const std::string advice = hint ? hint(folded) : "";
-    entry.field.Fail("unknown key; " + (advice.empty() ? SuggestNearest(folded, known_) : advice));
+    entry.field.Fail("unknown key; " + (advice.empty() ? SuggestNearest(folded, known) : advice));
   }
 }
 

@@ -32,6 +32,8 @@ class Mistakes {
 
   const std::string& file() const { return file_; }
   bool full() const { return messages_.size() >= kMaxReported; }
+  bool empty() const { return messages_.empty(); }
+  bool Has(const std::string& path) const { return paths_.contains(path); }
 
   // OK, or InvalidArgument with a line for each mistake, in the file's order.
   absl::Status ToStatus() const;
@@ -42,66 +44,65 @@ class Mistakes {
   std::multimap<int, std::string> messages_;
 };
 
+// A value from outside the file, such as a flag's, that takes the place of a key's.
+struct Override {
+  std::string text;    // Empty removes the key.
+  std::string source;  // What a mistake in `text` is laid to.
+};
+// By the full name of the key, as in "caches.default.url".
+using Overrides = std::map<std::string, Override>;
+
+// "SECTION.KEY", or "KEY" at the top level, where `section` is empty.
+std::string JoinKey(std::string_view section, std::string_view key);
+
 // A value and its place. It may be absent, and then reading it does nothing.
 class Field {
  public:
-  // The whole document. `mistakes` must outlive every Field that comes from this one.
-  Field(std::shared_ptr<const YamlNode> root, Mistakes& mistakes)
-      : Field(std::move(root), 0, "", &mistakes) {}
+  // The whole document. `overrides` and `mistakes` must outlive every Field that comes from it.
+  Field(std::shared_ptr<const YamlNode> root, const Overrides& overrides, Mistakes& mistakes)
+      : node_(std::move(root)), overrides_(&overrides), mistakes_(&mistakes) {}
 
   explicit operator bool() const { return node_ != nullptr; }
   bool Is(YamlNode::Kind kind) const { return node_ != nullptr && node_->kind == kind; }
   const Mistakes& mistakes() const { return *mistakes_; }
 
   void Fail(std::string_view why) const { mistakes_->Add(line_, path_, why); }
+  // Whether this value was refused, or went unread because of too many other mistakes.
+  bool failed() const { return mistakes_->full() || mistakes_->Has(path_); }
 
-  // This field, or `text` in its place if that is not empty. Mistakes in it are laid to `source`.
-  Field OverriddenBy(const std::string& text, const std::string& source) const;
-
-  // Passes a single value to `parse`, which returns a StatusOr. Returns whether `out` was set.
+  // Passes a single value to `parse`, which returns a StatusOr. A mistake leaves `out` alone.
   template <typename T, typename Parser>
-  bool Read(T& out, const Parser& parse) const {
-    if (!Expect(YamlNode::Kind::kScalar)) return false;
+  void Read(T& out, const Parser& parse) const {
+    if (!Expect(YamlNode::Kind::kScalar)) return;
     auto parsed = parse(node_->text);
-    if (!parsed.ok()) {
-      Fail(std::string(parsed.status().message()));
-      return false;
-    }
+    if (!parsed.ok()) return Fail(std::string(parsed.status().message()));
     out = static_cast<T>(*std::move(parsed));
-    return true;
   }
 
-  // As Read, for each item of a list.
-  template <typename T, typename Parser>
-  void ReadList(std::vector<T>& out, const Parser& parse) const {
-    for (const Field& item : Items()) {
-      if (T value{}; item.Read(value, parse)) out.push_back(std::move(value));
-    }
-  }
+  // The items of a list.
+  std::vector<Field> Items() const;
 
-  // The entries of a mapping whose keys are names that the user chose.
+  // The entries of a mapping whose keys are names that the user chose. A name that only an
+  // override has is there too, as an absent field.
   std::map<std::string, Field> Named() const;
-
-  // The field for `key` when the mapping lacks it.
-  Field Absent(std::string_view key) const;
 
  private:
   friend class Section;
 
   struct Entry;
 
-  Field(std::shared_ptr<const YamlNode> node, int line, std::string path, Mistakes* mistakes)
-      : node_(std::move(node)), line_(line), path_(std::move(path)), mistakes_(mistakes) {}
-
   // Whether there is a value of this kind. Nothing after a key counts as an empty list or mapping.
   bool Expect(YamlNode::Kind kind) const;
-  std::vector<Field> Items() const;
+  // The field for `key` when the mapping lacks it.
+  Field Absent(std::string_view key) const;
   // The entries of a mapping, by what `identity` makes of their keys.
   std::map<std::string, Entry> Entries(std::string (*identity)(std::string_view)) const;
 
   std::shared_ptr<const YamlNode> node_;
-  int line_;
-  std::string path_;
+  int line_ = 0;
+  std::string path_;  // As typed, for messages.
+  std::string key_;   // As documented, for finding overrides.
+  const Overrides* overrides_;
   Mistakes* mistakes_;
 };
 
@@ -118,19 +119,18 @@ class Section {
 
   explicit Section(Field field);
 
-  // Also makes `key` known.
-  Field operator[](std::string_view key);
+  // The mapping itself, for a mistake that is no single key's.
+  const Field& whole() const { return whole_; }
 
-  // As above, but it is a mistake if the key is missing.
-  Field Required(std::string_view key);
+  // `key` is spelled as documented.
+  Field operator[](std::string_view key) const;
 
-  // Call this last: it refuses every key that was not asked for.
-  void RefuseOtherKeys(const Hint& hint = nullptr) const;
+  // `hint` may be null.
+  void RefuseKeysOtherThan(const std::vector<std::string>& known, const Hint& hint) const;
 
  private:
-  Field field_;
-  std::map<std::string, Field::Entry> unread_;
-  std::vector<std::string> known_;
+  Field whole_;
+  std::map<std::string, Field::Entry> entries_;
 };
 
 }  // namespace cistern::service

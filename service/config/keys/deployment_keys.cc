@@ -1,0 +1,196 @@
+// The keys of `caches.NAME` that say where its Redis is and how to get in.
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.h"
+#include "redis/io/tls_context.h"
+#include "redis/url.h"
+#include "service/config/keys/keys.h"
+#include "service/config/syntax/scalars.h"
+#include "service/config/table/values.h"
+
+namespace cistern::service::settings {
+namespace {
+
+using redis::Credentials;
+using redis::Deployment;
+using redis::SentinelSettings;
+using redis::TlsSettings;
+
+absl::StatusOr<Address> ParseNodeAddress(std::string_view text) {
+  if (text.find("://") != std::string_view::npos) {
+    return absl::InvalidArgumentError("expected host:port; credentials and TLS go in the url");
+  }
+  absl::StatusOr<Address> address = redis::ParseAddress(text);
+  if (address.ok() && address->port == 0) return absl::InvalidArgumentError("the port cannot be 0");
+  return address;
+}
+
+Type<std::vector<Address>> NodeAddresses() {
+  return ListOf(Scalar<Address>("node", ParseNodeAddress));
+}
+
+// Its parts go to several members, to which later keys add.
+Type<Deployment> RedisUrl() {
+  return Scalar<Deployment>("text", [](std::string_view text) -> absl::StatusOr<Deployment> {
+    const absl::StatusOr<redis::Url> url = redis::ParseUrl(text);
+    if (!url.ok()) return url.status();
+    return Deployment{.address = url->address,
+                      .database = url->database,
+                      .credentials = {.user = url->user, .password = url->password},
+                      .tls = url->tls ? std::optional(TlsSettings{}) : std::nullopt};
+  });
+}
+
+bool LacksPassword(const redis::Credentials& credentials) {
+  return !credentials.user.empty() && credentials.password.empty() &&
+         credentials.password_file.empty();
+}
+
+void CheckTlsFilesLoad(const Section& keys, const TlsSettings& tls) {
+  if (keys.whole().failed()) return;
+  if (keys["ca_file"].failed() || keys["cert_file"].failed() || keys["key_file"].failed()) return;
+  const absl::Status usable = redis::CheckTlsFiles(tls);
+  if (!usable.ok()) keys.whole().Fail(MessageOf(usable));
+}
+
+Type<TlsSettings> RedisTlsKeys() {
+  return SectionOf<TlsSettings>({
+      .name = "redisTls",
+      .keys =
+          {
+              {"ca_file", At(&TlsSettings::ca_file, AuthoritiesFile()), kReconnects,
+               "The authorities to trust, in place of the system's."},
+              {"cert_file", At(&TlsSettings::cert_file, CertificateFile()), kReconnects,
+               "A client certificate to show."},
+              {"key_file", At(&TlsSettings::key_file, PrivateKeyFile()), kReconnects,
+               "The client certificate's private key."},
+              {"server_name", At(&TlsSettings::server_name, Text()), kReconnects,
+               "The name to expect in the server's certificate, in place of the host."},
+          },
+      .together = {{.keys = {"cert_file", "key_file"},
+                    .why = "a client certificate needs both cert_file and key_file"}},
+      .rules = {CheckTlsFilesLoad},
+  });
+}
+
+Type<redis::ClusterSettings> ClusterKeys() {
+  return SectionOf<redis::ClusterSettings>({
+      .keys =
+          {
+              {"nodes", At(&redis::ClusterSettings::seeds, NodeAddresses()), kReconnects,
+               "The seeds, as host:port. The url is one more."},
+          },
+  });
+}
+
+// `true` keeps the cache's settings, if it has any.
+Type<SentinelSettings> SentinelTlsSwitch() {
+  return {.outline = {.form = "boolean"},
+          .read = [](const Field& field, SentinelSettings& sentinel) {
+            bool on = sentinel.tls.has_value();
+            field.Read(on, ParseBool);
+            if (!on) sentinel.tls.reset();
+            if (on && !sentinel.tls) sentinel.tls.emplace();
+          }};
+}
+
+void CheckSentinelUserHasPassword(const Section& keys, const SentinelSettings& sentinel) {
+  if (LacksPassword(sentinel.credentials))
+    keys.whole().Fail("user needs password or password_file");
+}
+
+Type<SentinelSettings> SentinelKeys() {
+  using Sentinel = SentinelSettings;
+  return SectionOf<Sentinel>({
+      .keys =
+          {
+              {"master", At(&Sentinel::master, Text()), kReconnects,
+               "The name by which the sentinels know the primary."},
+              {"nodes",
+               At(&Sentinel::sentinels,
+                  NotEmpty(NodeAddresses(), "needs at least one sentinel's host:port")),
+               kReconnects, "The sentinels, as host:port."},
+              {"user", At(&Sentinel::credentials, &Credentials::user, Text()), kReconnects,
+               "The user for the sentinels themselves."},
+              {"password", At(&Sentinel::credentials, &Credentials::password, Text()), kReconnects,
+               "The password for the sentinels themselves.", /*secret=*/true},
+              {"password_file",
+               At(&Sentinel::credentials, &Credentials::password_file, PasswordFile()), kReconnects,
+               "The password for the sentinels themselves."},
+              {"tls", OrShorthand(Optional(&Sentinel::tls, RedisTlsKeys()), SentinelTlsSwitch()),
+               kReconnects,
+               "TLS to the sentinels: true, false or its keys. By default, as the cache."},
+          },
+      .needed = {{"master"}, {"nodes"}},
+      .rules = {CheckSentinelUserHasPassword},
+  });
+}
+
+void InheritRedisTls(const Deployment& deployment, SentinelSettings& sentinel) {
+  sentinel.tls = deployment.tls;
+}
+
+void CheckUserHasPassword(const Section& keys, const Deployment& deployment) {
+  if (!LacksPassword(deployment.credentials)) return;
+  keys["url"].Fail(
+      "names a user but no password; write redis://user:password@host or "
+      "redis://:password@host, or set password_file");
+}
+
+void AddUrlToClusterSeeds(const Section& keys, Deployment& deployment) {
+  if (!deployment.cluster) return;
+  std::vector<Address>& seeds = deployment.cluster->seeds;
+  if (!deployment.address.host.empty() && std::ranges::count(seeds, deployment.address) == 0) {
+    seeds.push_back(deployment.address);
+  }
+  if (seeds.empty()) keys["cluster"].Fail("needs nodes, or a url that names one of them");
+}
+
+void CheckOneTopology(const Section& keys, const Deployment& /*deployment*/) {
+  if (!keys["url"] && !keys["cluster"] && !keys["sentinel"]) {
+    keys.whole().Fail("needs a url, such as redis://host:6379");
+  }
+  if (keys["cluster"] && keys["sentinel"]) keys.whole().Fail("takes cluster or sentinel, not both");
+}
+
+void CheckUnixSocketIsPlain(const Section& keys, const Deployment& deployment) {
+  if (deployment.address.socket_path.empty()) return;
+  if (keys["cluster"] || keys["sentinel"] || deployment.tls) {
+    keys["url"].Fail("a Unix socket cannot be used with cluster, sentinel or tls");
+  }
+}
+
+}  // namespace
+
+Table<Deployment> DeploymentKeys() {
+  using redis::ReadFrom;
+  return {
+      .keys =
+          {
+              // It comes first, since it replaces the whole Deployment.
+              {"url", RedisUrl(), kReconnects, "The Redis, as in redis://user@host:6379/0."},
+              {"password_file",
+               At(&Deployment::credentials, &Credentials::password_file, PasswordFile()),
+               kReconnects, "Redis's password, which is read at each connect."},
+              {"tls", Optional(&Deployment::tls, RedisTlsKeys()), kReconnects,
+               "Turns TLS on, as rediss:// does."},
+              {"cluster", Optional(&Deployment::cluster, ClusterKeys()), kReconnects,
+               "The Redis is a Redis Cluster."},
+              {"sentinel", Optional(&Deployment::sentinel, SentinelKeys(), InheritRedisTls),
+               kReconnects, "Sentinels say where the Redis is."},
+              {"read_from",
+               At(&Deployment::read_from,
+                  Choice<ReadFrom>({{"primary", ReadFrom::kPrimary},
+                                    {"prefer_replica", ReadFrom::kPreferReplica}})),
+               kReconnects, "Where reads go, with cluster or sentinel."},
+          },
+      .rules = {CheckUserHasPassword, AddUrlToClusterSeeds, CheckOneTopology,
+                CheckUnixSocketIsPlain},
+  };
+}
+
+}  // namespace cistern::service::settings

@@ -1,0 +1,84 @@
+#ifndef CISTERN_SERVICE_CONFIG_TABLE_VALUES_H_
+#define CISTERN_SERVICE_CONFIG_TABLE_VALUES_H_
+
+// The types of single values that any table may use. syntax/scalars.h says how each is written.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "pool/clock.h"
+#include "service/config/syntax/field.h"
+#include "service/config/table/type.h"
+
+namespace cistern::service::settings {
+
+// Text as typed. Refuses the empty one, and one in a word processor's quotes.
+Type<std::string> Text();
+Type<bool> Switch();
+
+Type<int> PositiveCount();
+// -1 for no limit.
+Type<std::int64_t> PositiveCountOrOff();
+// In bytes.
+Type<std::size_t> PositiveSize();
+
+// "Off" is kOff, which is written -1.
+Type<Duration> FiniteDuration();
+Type<Duration> DurationOrOff();
+Type<Duration> PositiveDurationOrOff();
+
+// The position of `text` among `names`, in any spelling.
+absl::StatusOr<std::size_t> FindChoice(std::string_view text,
+                                       const std::vector<std::string>& names);
+
+// One of several names, each of which stands for a value.
+template <typename T>
+Type<T> Choice(const std::vector<std::pair<std::string, T>>& choices) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& [name, value] : choices) names.push_back(name);
+  Type<T> type = Scalar<T>("", [choices, names](std::string_view text) -> absl::StatusOr<T> {
+    const absl::StatusOr<std::size_t> index = FindChoice(text, names);
+    if (!index.ok()) return index.status();
+    return choices[*index].second;
+  });
+  type.outline.choices = names;
+  return type;
+}
+
+// Each of these holds a path, resolved against the configuration file's folder. The file is checked
+// when the key is read, and watched from then on. Name such a key NAME_file: the chart then also
+// takes NAME_secret.
+Type<std::string> PasswordFile();
+Type<std::string> AuthoritiesFile();
+Type<std::string> CertificateFile();
+Type<std::string> PrivateKeyFile();
+
+// For TokenFile().
+Type<std::string> TokenPath();
+std::string ReadTokenFile(const Field& field, std::string& path);
+
+// As above, for a file whose contents are kept too, so that a reload compares them.
+template <typename Owner>
+Type<Owner> TokenFile(std::string Owner::* path, std::string Owner::* token) {
+  Type<Owner> type = At(path, TokenPath());
+  type.read = [path, token](const Field& field, Owner& owner) {
+    if (field) owner.*token = ReadTokenFile(field, owner.*path);
+  };
+  type.compare = [path, token](const ComparedKey& key, const Owner& before, Owner& after,
+                               Differences& out) {
+    CompareWhole(key, before.*path, after.*path, out);
+    CompareWhole(key, before.*token, after.*token, out);
+  };
+  return type;
+}
+
+}  // namespace cistern::service::settings
+
+#endif  // CISTERN_SERVICE_CONFIG_TABLE_VALUES_H_
