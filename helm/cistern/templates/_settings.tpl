@@ -8,6 +8,7 @@ The values `config` and `cisternctl`, made ready for the programs. Yields a JSON
 */}}
 {{- define "cistern.settings" -}}
 {{- $name := include "cistern.fullname" . -}}
+{{- $keys := include "cistern.configKeys" . | fromJson -}}
 {{- $config := deepCopy .Values.config -}}
 {{- $ctl := deepCopy (.Values.cisternctl | default dict) -}}
 
@@ -29,7 +30,7 @@ The values `config` and `cisternctl`, made ready for the programs. Yields a JSON
   {{- end -}}
 {{- end -}}
 {{- $_ := set $config "caches" $caches -}}
-{{- include "cistern.restoreOff" $config -}}
+{{- include "cistern.restoreOff" (list $config $keys.mayBeOff) -}}
 {{- /* Helm removes a key whose value is null, and with it the default, {}. */ -}}
 {{- if not (hasKey $config "clients") -}}
   {{- fail "config.clients lists nobody: to let every caller use every cache, remove the key or write {}" -}}
@@ -44,8 +45,8 @@ The values `config` and `cisternctl`, made ready for the programs. Yields a JSON
 {{- end -}}
 
 {{- $secrets := dict -}}
-{{- include "cistern.secretsToFiles" (list $config "config" $secrets) -}}
-{{- include "cistern.secretsToFiles" (list $ctl "cisternctl" $secrets) -}}
+{{- include "cistern.secretsToFiles" (list $config "config" $secrets $keys.keyInSecret) -}}
+{{- include "cistern.secretsToFiles" (list $ctl "cisternctl" $secrets $keys.keyInSecret) -}}
 
 {{- /* The headless Service resolves to every replica, which is what `--all` needs. */ -}}
 {{- $_ := set $ctl "admin_address" (printf "%s-headless:%d" $name (int .Values.ports.admin)) -}}
@@ -65,15 +66,25 @@ The values `config` and `cisternctl`, made ready for the programs. Yields a JSON
 {{- end -}}
 
 {{/*
-Takes (list MAP PATH SECRETS). Replaces each NAME_secret under MAP with a NAME_file, and records
-the Secret's key in SECRETS. PATH is MAP's place in the values, for messages.
+What the templates need to know of the configuration's keys, which scripts/generate-chart-schema
+takes from Cistern's tables. Yields a JSON object:
+  needRestart   the keys that a reload may not apply, nested as in `config`; "*" is any name
+  mayBeOff      the names of the keys that take `off`
+  keyInSecret   for each NAME_secret, by NAME, the Secret's key if none is given
+*/}}
+{{- define "cistern.configKeys" -}}
+{{- .Files.Get "files/config-keys.json" -}}
+{{- end -}}
+
+{{/*
+Takes (list MAP PATH SECRETS KEY_IN_SECRET). Replaces each NAME_secret under MAP with a NAME_file,
+and records the Secret's key in SECRETS. PATH is MAP's place in the values, for messages.
 */}}
 {{- define "cistern.secretsToFiles" -}}
 {{- $map := index . 0 -}}
 {{- $path := index . 1 -}}
 {{- $secrets := index . 2 -}}
-{{- $usualKeys := dict "password" "password" "token" "token" "admin_token" "token"
-      "ca" "ca.crt" "client_ca" "ca.crt" "cert" "tls.crt" "key" "tls.key" -}}
+{{- $usualKeys := index . 3 -}}
 {{- range $field, $value := $map -}}
   {{- if not (kindIs "map" $value) -}}
   {{- /* A cache or a client may be called NAME_secret too, but has no `name`. */ -}}
@@ -88,18 +99,32 @@ the Secret's key in SECRETS. PATH is MAP's place in the values, for messages.
     {{- $_ := set $map (print $stem "_file") (print "/etc/cistern/secrets/" $file) -}}
     {{- $_ := unset $map $field -}}
   {{- else -}}
-    {{- include "cistern.secretsToFiles" (list $value (printf "%s.%s" $path $field) $secrets) -}}
+    {{- include "cistern.secretsToFiles" (list $value (printf "%s.%s" $path $field) $secrets $usualKeys) -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}
 
-{{/* Helm reads an unquoted `off` as false. Puts it back under the given map, except in real flags. */}}
+{{/* Takes (list MAP MAY_BE_OFF). Helm reads an unquoted `off` as false: this puts it back. */}}
 {{- define "cistern.restoreOff" -}}
-{{- range $field, $value := . -}}
+{{- $map := first . -}}
+{{- range $field, $value := $map -}}
   {{- if kindIs "map" $value -}}
-    {{- include "cistern.restoreOff" $value -}}
-  {{- else if and (kindIs "bool" $value) (not (regexMatch "^(tls$|lifo$|block_|test_|remove_abandoned_on_)" $field)) -}}
-    {{- $_ := set $ $field "off" -}}
+    {{- include "cistern.restoreOff" (list $value (last $)) -}}
+  {{- else if and (kindIs "bool" $value) (not $value) (has $field (last $)) -}}
+    {{- $_ := set $map $field "off" -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Takes (list MAP PATH NEED_RESTART). Yields those of MAP's keys that need one, with their values. */}}
+{{- define "cistern.startUpSettings" -}}
+{{- range $field, $value := first . -}}
+  {{- $path := print (index $ 1) "." $field -}}
+  {{- $restart := get (last $) $field | default (get (last $) "*") -}}
+  {{- if kindIs "bool" $restart -}}
+    {{- printf "%s=%s;" $path (toJson $value) -}}
+  {{- else if and $restart (kindIs "map" $value) -}}
+    {{- include "cistern.startUpSettings" (list $value $path $restart) -}}
   {{- end -}}
 {{- end -}}
 {{- end -}}

@@ -24,8 +24,8 @@ spec:
         {{- merge (dict) $selector .Values.podLabels | toYaml | nindent 8 }}
       annotations:
         {{- /* Cistern reloads the other keys from the ConfigMap while it runs. */}}
-        {{- $fixed := list (pick $config "io_threads" "max_connection_age" "tls") (dig "limits" "max_message_size" "" $config) }}
-        checksum/start-up-config: {{ toJson $fixed | sha256sum | quote }}
+        {{- $needRestart := (include "cistern.configKeys" . | fromJson).needRestart }}
+        checksum/start-up-config: {{ include "cistern.startUpSettings" (list $config "config" $needRestart) | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
