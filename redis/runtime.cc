@@ -45,6 +45,7 @@ Runtime::~Runtime() {
   Close();
   for (const auto& loop : loops_) loop->Stop();
   resolver_.reset();
+  workers_.Stop();
   // Dropping a task may end a lease, which posts another.
   constexpr int kRounds = 3;
   for (int round = 0; round < kRounds; ++round) {

@@ -12,6 +12,7 @@
 #include "pool/options.h"
 #include "redis/io/loop.h"
 #include "redis/io/resolver.h"
+#include "redis/io/workers.h"
 #include "redis/pooling/endpoint.h"
 
 namespace cistern::redis {
@@ -45,6 +46,7 @@ class Runtime {
   std::size_t loop_count() const { return loops_.size(); }
   Ledger& ledger() { return ledger_; }
   Resolver& resolver() { return *resolver_; }
+  Workers& workers() { return workers_; }
   ConnectionPool& pool() { return *pool_; }
 
   // Has Close() end `connection` too; at once if it has been called.
@@ -60,6 +62,7 @@ class Runtime {
   std::atomic<bool> closed_ = false;
   std::atomic<bool> closing_ = false;
   std::unique_ptr<Resolver> resolver_;
+  Workers workers_;
   std::unique_ptr<pool::Clock> clock_;
   std::unique_ptr<pool::Factory<PoolKey, Connection>> factory_;
   std::unique_ptr<ConnectionPool> pool_;
