@@ -30,6 +30,7 @@ if(CISTERN_BUILD_PROGRAMS)
   find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
   add_library(cistern_asio INTERFACE)
   target_include_directories(cistern_asio SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
-  target_compile_definitions(cistern_asio INTERFACE ASIO_NO_DEPRECATED)
+  # Asio 1.22 does not find out by itself that Clang has standard coroutines.
+  target_compile_definitions(cistern_asio INTERFACE ASIO_NO_DEPRECATED ASIO_HAS_CO_AWAIT=1)
   target_link_libraries(cistern_asio INTERFACE OpenSSL::SSL Threads::Threads)
 endif()

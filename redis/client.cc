@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "redis/insight/secrets.h"
+
 namespace cistern::redis {
 namespace {
 
@@ -41,10 +43,14 @@ Client::Client(Runtime& runtime, std::string cache, Deployment deployment, const
     : profile_(MakeProfile(runtime, std::move(cache), std::move(deployment), tuning,
                            identifies_servers)),
       router_(Router::Start(runtime, profile_)),
-      table_loader_(std::make_shared<TableLoader>(router_)),
-      monitor_(Monitor::Start(router_, profile_)) {}
+      table_loader_(router_),
+      monitor_(router_) {}
 
 Client::~Client() { runtime().pool().RemoveGroup(profile_->pool_group); }
+
+void Client::TrySecrets(absl::AnyInvocable<void(absl::Status)> done) const {
+  redis::TrySecrets(profile_, *router_, monitor_, std::move(done));
+}
 
 void Client::Retune(const Tuning& tuning) {
   profile_->tuning.Set(std::make_shared<const Tuning>(tuning));

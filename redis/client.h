@@ -30,7 +30,7 @@ class Client {
     Dispatch(router_, std::move(batch), std::move(done));
   }
 
-  TableLoader& command_table() const { return *table_loader_; }
+  TableLoader& command_table() const { return table_loader_; }
 
   // Applies to open connections too. One caller at a time.
   void Retune(const Tuning& tuning);
@@ -40,8 +40,10 @@ class Client {
   void SetInService(bool in_service) { profile_->in_service = in_service; }
 
   // Whether every primary answered when it was last asked.
-  bool Reachable() const { return monitor_->Reachable(); }
-  Monitor& monitor() const { return *monitor_; }
+  bool Reachable() const { return monitor_.Reachable(); }
+  const Monitor& monitor() const { return monitor_; }
+  // As redis::TrySecrets().
+  void TrySecrets(absl::AnyInvocable<void(absl::Status)> done) const;
 
   Runtime& runtime() const { return router_->runtime(); }
   const std::shared_ptr<Router>& router() const { return router_; }
@@ -50,8 +52,8 @@ class Client {
  private:
   const std::shared_ptr<Profile> profile_;
   const std::shared_ptr<Router> router_;
-  const std::shared_ptr<TableLoader> table_loader_;
-  const std::shared_ptr<Monitor> monitor_;
+  mutable TableLoader table_loader_;
+  const Monitor monitor_;
 };
 
 }  // namespace cistern::redis

@@ -18,16 +18,16 @@
 namespace cistern::redis {
 namespace {
 
-absl::Status UnusableFile(const std::string& path, const std::string& why) {
-  return absl::FailedPreconditionError(
-      absl::StrCat("cannot use ", LooksLikeUrl(path) ? "a URL as a file" : path, ": ", why));
-}
-
-absl::Status UnusableFile(const std::string& path, std::error_code error) {
+absl::Status UnreadableFile(const std::string& path, std::error_code error) {
   return WithCause(UnusableFile(path, error.message()), CauseOfSystemError(error));
 }
 
 }  // namespace
+
+absl::Status UnusableFile(const std::string& path, const std::string& why) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("cannot use ", LooksLikeUrl(path) ? "a URL as a file" : path, ": ", why));
+}
 
 bool LooksLikeUrl(std::string_view path) {
   constexpr auto kAbsent = std::string_view::npos;
@@ -39,7 +39,7 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t ma
   std::error_code error;
   // Opening a pipe could block for ever, and it could not be read a second time.
   if (!std::filesystem::is_regular_file(path, error)) {
-    return error ? UnusableFile(path, error) : UnusableFile(path, "it is not a regular file");
+    return error ? UnreadableFile(path, error) : UnusableFile(path, "it is not a regular file");
   }
   std::ifstream file(path, std::ios::binary);
   std::string text;
@@ -48,7 +48,7 @@ absl::StatusOr<std::string> ReadTextFile(const std::string& path, std::size_t ma
     text.append(chunk.data(), static_cast<std::size_t>(file.gcount()));
   }
   if (!file.is_open() || file.bad()) {
-    return UnusableFile(path, std::error_code(errno, std::generic_category()));
+    return UnreadableFile(path, std::error_code(errno, std::generic_category()));
   }
   if (text.size() > max_bytes) {
     return UnusableFile(path, absl::StrCat("it is larger than ", max_bytes, " bytes"));

@@ -15,6 +15,9 @@ inline constexpr std::size_t kMaxPemFileBytes = std::size_t{4} << 20;
 // Whether what was given as a path looks like a Redis URL, which may hold a password.
 bool LooksLikeUrl(std::string_view path);
 
+// "cannot use PATH: why", without a path that looks like a URL.
+absl::Status UnusableFile(const std::string& path, const std::string& why);
+
 // The functions below block on the file system. Their errors name the path, unless it looks like a
 // URL, and never the contents.
 

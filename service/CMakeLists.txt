@@ -23,6 +23,6 @@ list(FILTER sources EXCLUDE REGEX "/service/(config|logging|rpc)/")
 add_library(cistern_service STATIC ${sources})
 cistern_configure_target(cistern_service)
 target_link_libraries(cistern_service PUBLIC cistern_config cistern_rpc
-                      PRIVATE cistern_health_messages OpenSSL::Crypto)
+                      PRIVATE cistern_asio cistern_health_messages OpenSSL::Crypto)
 
 cistern_add_program(cistern main.cc cistern_allocator cistern_service)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "redis/io/coroutines.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::redis {
@@ -17,89 +18,91 @@ constexpr Duration kHeadStart = std::chrono::milliseconds(150);
 constexpr Duration kTimeToCatchUp = std::chrono::seconds(3);
 constexpr std::size_t kMaxFailuresNamed = 3;
 
+std::vector<Address> WithoutRepeats(std::vector<Address> servers) {
+  std::vector<Address> distinct;
+  for (Address& server : servers) {
+    if (std::ranges::count(distinct, server) == 0) distinct.push_back(std::move(server));
+  }
+  return distinct;
+}
+
+// A timeout on a discovery's connection says nothing about a caller's command.
+absl::Status WithoutTimeout(const absl::Status& failure) {
+  if (ReasonOf(failure) != Reason::kTimeout) return failure;
+  return WithReason(failure, Reason::kRedisUnreachable);
+}
+
 }  // namespace
 
-struct Canvass::Round {
-  Callback done;  // Null once it has been called.
-  std::vector<Address> servers;
-  std::vector<absl::Status> failures;  // In step with `servers`.
-  std::size_t asked = 0;
-  std::size_t answered = 0;
-  bool overdue = false;  // Every server has had its head start.
-  std::optional<View> best;
-};
+Async<absl::StatusOr<Layout>> Canvass::Discover() {
+  using NumberedView = std::pair<std::size_t, absl::StatusOr<ServerView>>;
+  const std::vector<Address> servers = WithoutRepeats(Candidates());
+  std::vector<absl::Status> failures(servers.size());
+  std::optional<ServerView> best;
+  Inbox<NumberedView> answers(loop_);
+  TimePoint head_start_ends;
 
-void Canvass::Discover(Callback done) {
-  auto round = std::make_shared<Round>();
-  round->done = std::move(done);
-  runtime_.main_loop().Post([self = shared_from_this(), round] {
-    for (Address& server : self->Candidates()) {
-      if (std::ranges::count(round->servers, server) == 0) {
-        round->servers.push_back(std::move(server));
-      }
+  for (std::size_t asked = 0, answered = 0; answered < servers.size();) {
+    if (asked < servers.size()) {
+      Spawn(loop_, Ask(servers[asked]), [send = answers.Sender(), asked](auto view) {
+        send(NumberedView(asked, std::move(view)));
+      });
+      ++asked;
+      head_start_ends = Now() + kHeadStart;
     }
-    round->failures.resize(round->servers.size());
-    self->AskNext(round);
-  });
-}
+    // Once all have been asked, only a usable view is a reason to stop waiting for the slow ones.
+    const bool all_asked = asked == servers.size();
+    const bool usable = best && !IsOutdated(*best);
+    const TimePoint deadline = all_asked && !usable ? kNever : head_start_ends;
+    std::optional<NumberedView> answer = co_await answers.ReceiveUntil(deadline);
+    if (!answer && all_asked) break;
+    if (!answer) continue;
 
-void Canvass::AskNext(const RoundPtr& round) {
-  if (round->asked == round->servers.size()) {
-    const bool usable = round->best && !IsOutdated(*round->best);
-    if (round->answered == round->asked || (round->overdue && usable)) Conclude(*round);
-    return;
+    ++answered;
+    absl::StatusOr<ServerView>& view = answer->second;
+    if (!view.ok()) {
+      failures[answer->first] = WithoutTimeout(view.status());
+      continue;
+    }
+    view->source = servers[answer->first];
+    KeepBetter(*std::move(view), best);
+    if (!best->doubtful && !IsOutdated(*best)) break;
   }
-  const std::size_t index = round->asked++;
-  Ask(round->servers[index], [self = shared_from_this(), round, index](absl::StatusOr<View> view) {
-    self->OnAnswer(round, index, std::move(view));
-  });
-  runtime_.main_loop().PostAfter(kHeadStart, [self = shared_from_this(), round, index] {
-    if (!round->done || round->asked != index + 1) return;
-    round->overdue = round->asked == round->servers.size();
-    self->AskNext(round);
-  });
+
+  if (!best) co_return Explain(servers, failures);
+  Adopt(*std::move(best));
+  co_return adopted_->layout;
 }
 
-void Canvass::OnAnswer(const RoundPtr& round, std::size_t index, absl::StatusOr<View> view) {
-  if (!round->done) return;
-  ++round->answered;
-  if (!view.ok()) {
-    round->failures[index] = view.status();
-    return AskNext(round);
-  }
-  view->source = round->servers[index];
-  if (!view->epoch && adopted_) view->epoch = adopted_->epoch;
-  const auto rank = [](const View& one) { return std::pair(one.epoch, !one.doubtful); };
-  if (!round->best || rank(*view) > rank(*round->best)) round->best = *std::move(view);
-  if (!round->best->doubtful && !IsOutdated(*round->best)) return Conclude(*round);
-  AskNext(round);
+void Canvass::KeepBetter(ServerView view, std::optional<ServerView>& best) const {
+  if (!view.epoch && adopted_) view.epoch = adopted_->epoch;
+  const auto rank = [](const ServerView& one) { return std::pair(one.epoch, !one.doubtful); };
+  if (!best || rank(view) > rank(*best)) best = std::move(view);
 }
 
-void Canvass::Conclude(Round& round) {
-  Callback done = std::exchange(round.done, nullptr);
-  if (!round.best) return done(Explain(round));
+// An outdated view is adopted only after kTimeToCatchUp.
+void Canvass::Adopt(ServerView best) {
   const TimePoint now = Now();
   outdated_since_ = std::min(outdated_since_, now);
-  if (!IsOutdated(*round.best) || now - outdated_since_ >= kTimeToCatchUp) {
-    adopted_ = std::move(round.best);
-    outdated_since_ = kNever;
-  }
-  done(adopted_->layout);
+  if (IsOutdated(best) && now - outdated_since_ < kTimeToCatchUp) return;
+  adopted_ = std::move(best);
+  outdated_since_ = kNever;
 }
 
-bool Canvass::IsOutdated(const View& view) const {
+bool Canvass::IsOutdated(const ServerView& view) const {
   return adopted_ && view.epoch < adopted_->epoch;
 }
 
 // Puts first what a server said, since that tells more than another's silence.
-absl::Status Canvass::Explain(const Round& round) const {
+absl::Status Canvass::Explain(const std::vector<Address>& servers,
+                              const std::vector<absl::Status>& causes) const {
   std::vector<absl::Status> failures;
   std::ptrdiff_t spoken = 0;
-  for (std::size_t i = 0; i < round.servers.size(); ++i) {
-    const bool silent = ReasonOf(round.failures[i]) == Reason::kRedisUnreachable;
-    const std::string server = fmt::format("{} {}", informant_, round.servers[i].ToString());
+  for (std::size_t i = 0; i < servers.size(); ++i) {
+    const bool silent = ReasonOf(causes[i]) == Reason::kRedisUnreachable;
+    const std::string server = fmt::format("{} {}", informant_, servers[i].ToString());
     failures.insert(silent ? failures.end() : failures.begin() + spoken++,
-                    Annotate(round.failures[i], server));
+                    Annotate(causes[i], server));
   }
   std::string text = spoken == 0 ? fmt::format("no {} is reachable: ", informant_) : "";
   const std::size_t named = std::min(failures.size(), kMaxFailuresNamed);
@@ -110,46 +113,16 @@ absl::Status Canvass::Explain(const Round& round) const {
   return Restate(failures[0], ReasonOf(failures[0]), text);
 }
 
-void Canvass::Query(Connector& connector, const Address& server, std::vector<Words> commands,
-                    RepliesCallback done) const {
-  auto answer = [&loop = runtime_.main_loop(),
-                 done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
-    // What went wrong on this connection says nothing about a caller's command.
-    if (!replies.ok() && ReasonOf(replies.status()) == Reason::kTimeout) {
-      replies = WithReason(replies.status(), Reason::kRedisUnreachable);
-    }
-    loop.Post([done = std::move(done), replies = std::move(replies)]() mutable {
-      done(std::move(replies));
-    });
-  };
-  connector.Connect(
-      AuxiliaryRequest(*profile_, server, "discovery"),
-      [commands = std::move(commands),
-       answer = std::move(answer)](absl::StatusOr<std::shared_ptr<Connection>> connection) mutable {
-        if (!connection.ok()) return answer(connection.status());
-        (*connection)
-            ->Call(commands, [weak = std::weak_ptr(*connection), answer = std::move(answer)](
-                                 absl::StatusOr<std::vector<Reply>> replies) mutable {
-              if (const auto open = weak.lock()) {
-                open->Close(MakeError(Reason::kRedisUnreachable, "the discovery has ended"));
-              }
-              answer(std::move(replies));
-            });
-      });
-}
-
-Connector::Request Canvass::AuxiliaryRequest(const Profile& profile, const Address& server,
-                                             std::string_view purpose) {
+Connector::Request DiscoveryRequest(const Profile& profile, const Address& server,
+                                    const std::string& purpose) {
   const auto tuning = profile.tuning.Get();
-  const auto limit = [&](Duration Tuning::* timeout) {
-    return (*tuning).*timeout > Duration::zero() ? (*tuning).*timeout : Tuning().*timeout;
-  };
-  auto link = std::make_shared<Link>();
-  link->command_timeout = limit(&Tuning::command_timeout);
-  return {.address = server,
-          .name = fmt::format("cistern-aux:{}:{}", profile.cache, purpose),
-          .connect_timeout = limit(&Tuning::connect_timeout),
-          .link = std::move(link)};
+  Connector::Request request = CheckupRequest(profile, server, purpose);
+  if (tuning->connect_timeout < Duration::zero())
+    request.connect_timeout = Tuning().connect_timeout;
+  if (tuning->command_timeout < Duration::zero()) {
+    request.link->command_timeout = Tuning().command_timeout;
+  }
+  return request;
 }
 
 }  // namespace cistern::redis

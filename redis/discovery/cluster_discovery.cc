@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "redis/discovery/replies.h"
+#include "redis/io/coroutines.h"
 
 namespace cistern::redis {
 namespace {
@@ -16,6 +17,23 @@ std::size_t ServedSlotCount(const Layout& layout) {
     for (const auto& [first, last] : shard.slots) count += last - first + 1;
   }
   return count;
+}
+
+Async<absl::StatusOr<ServerView>> AskClusterNode(Loop& loop, std::shared_ptr<const Profile> profile,
+                                                 Address node, std::size_t expected_slots) {
+  const Connector::Request request = DiscoveryRequest(*profile, node);
+  const std::vector<Words> commands = {{"CLUSTER", "INFO"}, {"CLUSTER", "SLOTS"}};
+  const absl::StatusOr<std::vector<Reply>> replies =
+      co_await ConnectAndCall(loop, profile->connector, request, commands);
+  if (!replies.ok()) co_return replies.status();
+
+  absl::StatusOr<Layout> layout = ParseClusterSlots((*replies)[1], node.host);
+  if (!layout.ok()) co_return layout.status();
+  // A node that is cut off reports the cluster down; one that is joining knows few slots.
+  const ClusterHealth health = ParseClusterInfo((*replies)[0]);
+  const bool doubtful = health.down || ServedSlotCount(*layout) < expected_slots;
+  ServerView view{*std::move(layout), health.epoch, doubtful};
+  co_return view;
 }
 
 }  // namespace
@@ -38,19 +56,9 @@ std::vector<Address> ClusterDiscovery::Candidates() {
   return nodes;
 }
 
-void ClusterDiscovery::Ask(const Address& server, ViewCallback done) {
-  Query(*profile()->connector, server, {{"CLUSTER", "INFO"}, {"CLUSTER", "SLOTS"}},
-        [this, host = server.host,
-         done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
-          if (!replies.ok()) return done(replies.status());
-          auto layout = ParseClusterSlots((*replies)[1], host);
-          if (!layout.ok()) return done(layout.status());
-          // A node that is cut off reports the cluster down; one that is joining knows few slots.
-          const ClusterHealth health = ParseClusterInfo((*replies)[0]);
-          const bool partial = ServedSlotCount(*layout) <
-                               (adopted() ? ServedSlotCount(adopted()->layout) : kSlotCount);
-          done(View{*std::move(layout), health.epoch, health.down || partial});
-        });
+Async<absl::StatusOr<ServerView>> ClusterDiscovery::Ask(const Address& server) const {
+  return AskClusterNode(loop(), profile(), server,
+                        adopted() ? ServedSlotCount(adopted()->layout) : kSlotCount);
 }
 
 }  // namespace cistern::redis

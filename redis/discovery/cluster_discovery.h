@@ -23,7 +23,7 @@ class ClusterDiscovery final : public Canvass {
 
  private:
   std::vector<Address> Candidates() override;
-  void Ask(const Address& server, ViewCallback done) override;
+  Async<absl::StatusOr<ServerView>> Ask(const Address& server) const override;
 
   std::minstd_rand random_{std::random_device()()};
 };

@@ -8,12 +8,12 @@
 
 namespace cistern::redis {
 
-std::shared_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile) {
+std::unique_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile) {
   if (profile->deployment.cluster) {
-    return std::make_shared<ClusterDiscovery>(runtime, std::move(profile));
+    return std::make_unique<ClusterDiscovery>(runtime, std::move(profile));
   }
   if (profile->deployment.sentinel) {
-    return std::make_shared<SentinelDiscovery>(runtime, std::move(profile));
+    return std::make_unique<SentinelDiscovery>(runtime, std::move(profile));
   }
   return nullptr;
 }

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "redis/io/async.h"
 #include "redis/pooling/endpoint.h"
 #include "redis/protocol/slot.h"
 #include "redis/runtime.h"
@@ -31,21 +31,19 @@ struct Layout {
 // Finds out the layout of a cluster or a Sentinel group.
 class Discovery {
  public:
-  using Callback = absl::AnyInvocable<void(absl::StatusOr<Layout>)>;
-
   virtual ~Discovery() = default;
 
   // Called once, first. `changed` asks for a Discover() soon; it may be called from any thread.
   virtual void Watch(std::function<void()> /*changed*/) {}
-  // One at a time. Bounds its own time, and calls `done` on any thread. A failure has a Reason, and
-  // names the servers that were asked but not the cache.
-  virtual void Discover(Callback done) = 0;
+  // On the main loop, one at a time. Bounds its own time. A failure has a Reason, and names the
+  // servers that were asked but not the cache.
+  virtual Async<absl::StatusOr<Layout>> Discover() = 0;
   // Between routine calls of Discover().
   virtual Duration interval() const = 0;
 };
 
 // Null for a deployment of one fixed address.
-std::shared_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile);
+std::unique_ptr<Discovery> MakeDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile);
 
 }  // namespace cistern::redis
 

@@ -1,15 +1,69 @@
 #include "redis/discovery/sentinel_discovery.h"
 
 #include <algorithm>
+#include <atomic>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "base/errors.h"
 #include "redis/discovery/replies.h"
+#include "redis/io/coroutines.h"
 #include "redis/pooling/listener.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::redis {
+namespace {
+
+// Asks `sentinel` for the primary, and the primary for its ROLE unless it is `trusted`.
+Async<absl::StatusOr<ServerView>> AskSentinel(Loop& loop, std::shared_ptr<const Profile> profile,
+                                              Address sentinel, std::optional<Address> trusted) {
+  const std::string& master = profile->deployment.sentinel->master;
+  // The epoch comes first, so that it is never newer than the address.
+  std::vector<Words> commands = {{"SENTINEL", "MASTER", master},
+                                 {"SENTINEL", "GET-MASTER-ADDR-BY-NAME", master}};
+  if (profile->deployment.read_from == ReadFrom::kPreferReplica) {
+    commands.push_back({"SENTINEL", "REPLICAS", master});
+  }
+  const Connector::Request to_sentinel = DiscoveryRequest(*profile, sentinel);
+  const absl::StatusOr<std::vector<Reply>> replies =
+      co_await ConnectAndCall(loop, profile->sentinel_connector, to_sentinel, commands);
+  if (!replies.ok()) co_return replies.status();
+  const absl::StatusOr<Address> primary = ParsePrimaryAddress((*replies)[1], master);
+  if (!primary.ok()) co_return primary.status();
+
+  ServerView view{.epoch = ParseConfigEpoch((*replies)[0])};
+  Layout::Shard& shard = view.layout.shards.emplace_back();
+  shard.primary = *primary;
+  if (replies->size() > 2) shard.replicas = ParseHealthyReplicas((*replies)[2], *primary);
+  // Waiting on the present primary, which may be frozen, would only delay news of the next.
+  if (trusted == *primary) co_return view;
+
+  const Connector::Request to_primary = DiscoveryRequest(*profile, *primary);
+  const std::vector<Words> ask_role = {{"ROLE"}};
+  const absl::StatusOr<std::vector<Reply>> roles =
+      co_await ConnectAndCall(loop, profile->connector, to_primary, ask_role);
+  // If the primary cannot be asked, callers learn the cause from the node itself. If ROLE is
+  // forbidden, the sentinel's word has to do.
+  view.doubtful = !roles.ok();
+  if (!roles.ok() || roles->front().items.empty()) co_return view;
+  const std::string& role = roles->front().items[0].text;
+  if (role == "master") co_return view;
+  co_return MakeError(Reason::kRedisNotReady,
+                      fmt::format("it names {} as the primary, whose ROLE is '{}'",
+                                  primary->ToString(), Printable(role)));
+}
+
+Async<absl::StatusOr<std::shared_ptr<Connection>>> ConnectForEvents(
+    Loop& loop, std::shared_ptr<const Profile> profile, Address sentinel) {
+  const Connector::Request request = DiscoveryRequest(*profile, sentinel, "events");
+  absl::StatusOr<OwnedConnection> connection =
+      co_await profile->sentinel_connector->Connect(loop, request);
+  if (!connection.ok()) co_return connection.status();
+  co_return connection->Release();
+}
+
+}  // namespace
 
 // Hears one sentinel's events. If they are forbidden or lost, the poll finds the change.
 class SentinelDiscovery::Lookout final : public Listener::Delegate {
@@ -25,41 +79,46 @@ class SentinelDiscovery::Lookout final : public Listener::Delegate {
     }
   }
   void OnMessage(absl::StatusOr<Reply> message) override {
-    if (message.ok() && IsEventOf(*message, master_)) on_news_();
+    if (!message.ok() || !IsEventOf(*message, master_)) return;
+    news_at_ = Now();
+    on_news_();
   }
   void OnLost(const absl::Status& /*cause*/) override {}
+
+  // When the latest event came, if one has since the last call; otherwise the clock's epoch.
+  TimePoint TakeNews() { return news_at_.exchange(TimePoint()); }
 
  private:
   const std::shared_ptr<Listener> listener_;
   const std::string master_;
   const std::function<void()> on_news_;
+  std::atomic<TimePoint> news_at_{};
 };
 
 SentinelDiscovery::SentinelDiscovery(Runtime& runtime, std::shared_ptr<const Profile> profile)
     : Canvass(runtime, std::move(profile), "sentinel") {}
 
 void SentinelDiscovery::Watch(std::function<void()> changed) {
-  Loop& loop = runtime().main_loop();
-  const std::weak_ptr weak = std::static_pointer_cast<SentinelDiscovery>(shared_from_this());
-  for (std::size_t index = 0; index < settings().sentinels.size(); ++index) {
+  for (const Address& sentinel : settings().sentinels) {
     const auto listener = std::make_shared<Listener>(
-        loop,
-        [profile = profile(), sentinel = settings().sentinels[index]](ConnectionCallback done) {
-          profile->sentinel_connector->Connect(AuxiliaryRequest(*profile, sentinel, "events"),
-                                               std::move(done));
+        loop(), [&loop = loop(), profile = profile(), sentinel](ConnectionCallback done) {
+          Spawn(loop, ConnectForEvents(loop, profile, sentinel), std::move(done));
         });
-    const auto ask_this_one = [weak, index, changed] {
-      if (const auto self = weak.lock()) self->ask_first_ = index;
-      changed();
-    };
-    lookouts_.push_back(std::make_shared<Lookout>(
-        listener, settings().master, [&loop, ask_this_one] { loop.Post(ask_this_one); }));
+    lookouts_.push_back(std::make_shared<Lookout>(listener, settings().master, changed));
     listener->Start(lookouts_.back());
   }
 }
 
-// Each takes its turn at the front, so that one that is cut off from the rest cannot hide a switch.
+// The sentinel with the latest news is asked first. Without news each takes its turn at the front,
+// so that one that is cut off from the rest cannot hide a switch.
 std::vector<Address> SentinelDiscovery::Candidates() {
+  TimePoint latest_news;
+  for (std::size_t i = 0; i < lookouts_.size(); ++i) {
+    if (const TimePoint news = lookouts_[i]->TakeNews(); news > latest_news) {
+      latest_news = news;
+      ask_first_ = i;
+    }
+  }
   std::vector<Address> sentinels = settings().sentinels;
   std::rotate(sentinels.begin(), sentinels.begin() + static_cast<std::ptrdiff_t>(ask_first_),
               sentinels.end());
@@ -67,43 +126,10 @@ std::vector<Address> SentinelDiscovery::Candidates() {
   return sentinels;
 }
 
-void SentinelDiscovery::Ask(const Address& server, ViewCallback done) {
-  // The epoch comes first, so that it is never newer than the address.
-  std::vector<Words> commands = {{"SENTINEL", "MASTER", settings().master},
-                                 {"SENTINEL", "GET-MASTER-ADDR-BY-NAME", settings().master}};
-  if (profile()->deployment.read_from == ReadFrom::kPreferReplica) {
-    commands.push_back({"SENTINEL", "REPLICAS", settings().master});
-  }
-  Query(*profile()->sentinel_connector, server, std::move(commands),
-        [this, done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
-          if (!replies.ok()) return done(replies.status());
-          const auto primary = ParsePrimaryAddress((*replies)[1], settings().master);
-          if (!primary.ok()) return done(primary.status());
-          Layout::Shard shard{.primary = *primary};
-          if (replies->size() > 2) shard.replicas = ParseHealthyReplicas((*replies)[2], *primary);
-          CheckRole({{{std::move(shard)}}, ParseConfigEpoch((*replies)[0])}, std::move(done));
-        });
-}
-
-void SentinelDiscovery::CheckRole(View view, ViewCallback done) {
-  const Address primary = view.layout.shards[0].primary;
-  // Waiting on the present primary, which may be frozen, would only delay news of the next.
-  if (adopted() && !adopted()->doubtful && adopted()->layout.shards[0].primary == primary) {
-    return done(std::move(view));
-  }
-  Query(*profile()->connector, primary, {{"ROLE"}},
-        [primary, view = std::move(view),
-         done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
-          // If it cannot be asked, callers learn the cause from the node itself. If ROLE is
-          // forbidden, the sentinel's word has to do.
-          view.doubtful = !replies.ok();
-          if (!replies.ok() || replies->front().items.empty()) return done(std::move(view));
-          const std::string& role = replies->front().items[0].text;
-          if (role == "master") return done(std::move(view));
-          done(MakeError(Reason::kRedisNotReady,
-                         fmt::format("it names {} as the primary, whose ROLE is '{}'",
-                                     primary.ToString(), Printable(role))));
-        });
+Async<absl::StatusOr<ServerView>> SentinelDiscovery::Ask(const Address& server) const {
+  std::optional<Address> trusted;
+  if (adopted() && !adopted()->doubtful) trusted = adopted()->layout.shards[0].primary;
+  return AskSentinel(loop(), profile(), server, std::move(trusted));
 }
 
 }  // namespace cistern::redis

@@ -24,12 +24,11 @@ class SentinelDiscovery final : public Canvass {
   class Lookout;
 
   std::vector<Address> Candidates() override;
-  void Ask(const Address& server, ViewCallback done) override;
-  void CheckRole(View view, ViewCallback done);
+  Async<absl::StatusOr<ServerView>> Ask(const Address& server) const override;
   const SentinelSettings& settings() const { return *profile()->deployment.sentinel; }
 
-  std::vector<std::shared_ptr<Lookout>> lookouts_;
-  std::size_t ask_first_ = 0;  // An index into the sentinels.
+  std::vector<std::shared_ptr<Lookout>> lookouts_;  // One for each sentinel, in their order.
+  std::size_t ask_first_ = 0;                       // An index into the sentinels.
 };
 
 }  // namespace cistern::redis

@@ -11,14 +11,23 @@
 
 namespace cistern::redis {
 
+Check CheckOf(std::string node, std::string_view name, Finding finding, Duration elapsed) {
+  return {std::move(node), std::string(name),         finding.ok,
+          elapsed,         std::move(finding.detail), std::move(finding.advice)};
+}
+
 Finding Fault(Cause cause, std::string detail) {
   std::string advice(AdviceFor(cause));
   return {false, std::move(detail), advice.empty() ? "see Redis's own log" : std::move(advice)};
 }
 
+Finding FaultOf(const absl::Status& failure) {
+  return Fault(CauseOf(failure), std::string(MessageOf(failure)));
+}
+
 Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards) {
   if (outcome.ok()) return {.detail = fmt::format("{} shard(s)", shards)};
-  Finding finding = Fault(CauseOf(outcome), std::string(MessageOf(outcome)));
+  Finding finding = FaultOf(outcome);
   if (shards == 0) return finding;
   finding.ok = true;
   finding.advice =

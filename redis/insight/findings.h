@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "base/cause.h"
@@ -25,8 +27,22 @@ struct Finding {
   std::string advice;  // If it is ok, a warning.
 };
 
+// A finding, with what was checked: a `DiagnosisStep` of the admin API.
+struct Check {
+  std::string node;
+  std::string name;
+  bool ok = false;
+  Duration elapsed{};
+  std::string detail;
+  std::string advice;  // If it is ok, a warning.
+};
+using Diagnosis = std::vector<Check>;
+
+Check CheckOf(std::string node, std::string_view name, Finding finding, Duration elapsed = {});
+
 // A failure, with the advice that goes with `cause`.
 Finding Fault(Cause cause, std::string detail);
+Finding FaultOf(const absl::Status& failure);
 
 // `outcome` is that of the last discovery, and `shards` the number that are known all the same.
 Finding JudgeDiscovery(const absl::Status& outcome, std::size_t shards);

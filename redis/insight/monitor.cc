@@ -1,19 +1,17 @@
 #include "redis/insight/monitor.h"
 
-#include <algorithm>
-#include <set>
+#include <chrono>
 #include <utility>
 
 #include "base/errors.h"
-#include "base/join.h"
 #include "redis/discovery/replies.h"
+#include "redis/io/coroutines.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {
 namespace {
 
 constexpr Duration kMonitorTick = std::chrono::seconds(1);
-constexpr Duration kBetweenPolls = std::chrono::seconds(10);
 
 void ReadInfo(const absl::StatusOr<std::vector<Reply>>& replies, NodeReport& report) {
   if (!replies.ok()) {
@@ -30,131 +28,77 @@ void ReadInfo(const absl::StatusOr<std::vector<Reply>>& replies, NodeReport& rep
   }
 }
 
+// Asks one node, and then records its report and tells `ended`, which may be null.
+Async<void> PollNode(Loop& loop, std::shared_ptr<const Endpoint> endpoint,
+                     std::weak_ptr<NodeReports> weak_reports, Task ended) {
+  NodeReport report{.node = endpoint->node};
+  const Connector::Request request = CheckupRequest(*endpoint, "info");
+  const absl::StatusOr<OwnedConnection> connection =
+      co_await ConnectAndIdentify(loop, endpoint, request);
+  report.error = connection.status();
+  if (connection.ok()) {
+    std::vector<Words> commands = {{"INFO"}};
+    if (endpoint->profile->deployment.cluster) commands.push_back({"CLUSTER", "INFO"});
+    const absl::StatusOr<std::vector<Reply>> replies = co_await connection->Call(commands);
+    ReadInfo(replies, report);
+  }
+  if (const auto reports = weak_reports.lock()) reports->Record(std::move(report));
+  if (ended) ended();
+}
+
+// False if the monitor has gone, or the runtime is closed.
+bool PollThoseDue(Loop& loop, const std::weak_ptr<Router>& weak_router,
+                  const std::weak_ptr<NodeReports>& weak_reports) {
+  const std::shared_ptr<Router> router = weak_router.lock();
+  const std::shared_ptr<NodeReports> reports = weak_reports.lock();
+  if (!router || !reports || router->runtime().closed()) return false;
+  for (const auto& endpoint : reports->TakeDue(*router->Current(), Now())) {
+    Spawn(loop, PollNode(loop, endpoint, weak_reports, nullptr));
+  }
+  return true;
+}
+
+Async<void> KeepPolling(Loop& loop, std::weak_ptr<Router> router,
+                        std::weak_ptr<NodeReports> reports, Inbox<> new_topologies) {
+  do {
+    const TimePoint next_tick = Now() + kMonitorTick;
+    co_await new_topologies.ReceiveUntil(next_tick);
+  } while (PollThoseDue(loop, router, reports));
+}
+
+Async<std::vector<NodeReport>> SurveyNodes(Loop& loop, std::shared_ptr<Router> router,
+                                           std::shared_ptr<NodeReports> reports) {
+  Inbox<Router::TopologyPtr> discovered(loop);
+  router->Await(discovered.Sender());
+  const Router::TopologyPtr topology = co_await discovered.Receive();
+
+  const std::vector<std::shared_ptr<Node>> nodes = topology->Nodes();
+  Inbox<> ended(loop);
+  for (const auto& node : nodes) {
+    Spawn(loop, PollNode(loop, node->key(Lane::kShared).endpoint, reports, ended.Notifier()));
+  }
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    co_await ended.Receive();
+  }
+  co_return reports->Reports(*router->Current());
+}
+
 }  // namespace
 
-std::shared_ptr<Monitor> Monitor::Start(std::shared_ptr<Router> router,
-                                        std::shared_ptr<const Profile> profile) {
-  auto monitor = std::make_shared<Monitor>(router, std::move(profile));
-  router->Observe([weak = std::weak_ptr(monitor)](const auto& /*topology*/) {
-    const auto self = weak.lock();
-    if (self) self->AskThoseDue();
-    return self != nullptr;
+Monitor::Monitor(std::shared_ptr<Router> router) : router_(std::move(router)) {
+  Loop& loop = router_->runtime().main_loop();
+  Inbox<> new_topologies(loop);
+  router_->Observe([notify = new_topologies.Notifier(),
+                    reports = std::weak_ptr(reports_)](const auto& /*topology*/) {
+    notify();
+    return !reports.expired();
   });
-  router->runtime().main_loop().PostAfter(kMonitorTick, std::weak_ptr(monitor), &Monitor::Tick);
-  return monitor;
+  Spawn(loop, KeepPolling(loop, router_, reports_, std::move(new_topologies)));
 }
 
-void Monitor::Tick() {
-  if (router_->runtime().closed()) return;
-  AskThoseDue();
-  router_->runtime().main_loop().PostAfter(kMonitorTick, weak_from_this(), &Monitor::Tick);
-}
-
-void Monitor::AskThoseDue() {
-  const std::vector<std::shared_ptr<Node>> nodes = router_->Current()->Nodes();
-  const TimePoint now = Now();
-  std::set<std::string_view> present;
-  std::vector<std::shared_ptr<Node>> due;
-  std::unique_lock lock(mutex_);
-  for (const auto& node : nodes) {
-    present.insert(node->endpoint().node);
-    Watched& watched = watched_[node->endpoint().node];
-    if (watched.asking) continue;
-    const bool suspect = node->endpoint().suspect.exchange(false);
-    if (suspect || !watched.serving() || now - watched.asked_at >= kBetweenPolls) {
-      watched.asking = true;
-      watched.asked_at = now;
-      due.push_back(node);
-    }
-  }
-  std::erase_if(watched_, [&](const auto& entry) { return !present.contains(entry.first); });
-  lock.unlock();
-  for (const auto& node : due) Ask(node, [] {});
-}
-
-void Monitor::Ask(const std::shared_ptr<Node>& node, Task done) {
-  auto finish = [weak = weak_from_this(), done = std::move(done)](NodeReport report) mutable {
-    if (const auto self = weak.lock()) self->Record(std::move(report));
-    done();
-  };
-  std::vector<Words> commands = {{"INFO"}};
-  if (router_->is_cluster()) commands.push_back({"CLUSTER", "INFO"});
-  profile_->connector->Connect(
-      CheckupRequest(node->endpoint(), "info"),
-      Identify(node->key(Lane::kShared).endpoint,
-               [commands = std::move(commands), report = NodeReport{.node = node->endpoint().node},
-                finish = std::move(finish)](auto connection) mutable {
-                 if (!connection.ok()) {
-                   report.error = connection.status();
-                   return finish(std::move(report));
-                 }
-                 (*connection)
-                     ->Call(commands, [connection = *connection, report = std::move(report),
-                                       finish = std::move(finish)](const auto& replies) mutable {
-                       connection->Close(NoLongerNeeded());
-                       ReadInfo(replies, report);
-                       finish(std::move(report));
-                     });
-               }));
-}
-
-void Monitor::Record(NodeReport report) {
-  const std::lock_guard lock(mutex_);
-  Watched& watched = watched_[report.node];
-  watched.asking = false;
-  watched.report = std::move(report);
-}
-
-std::vector<NodeReport> Monitor::Reports() const {
-  const Router::TopologyPtr topology = router_->Current();
-  std::vector<NodeReport> reports;
-  const auto add = [&](const Node& node, bool primary) {
-    const auto found = watched_.find(node.endpoint().node);
-    if (found == watched_.end() || !found->second.report) return;
-    reports.emplace_back(*found->second.report).primary = primary;
-  };
-  const std::lock_guard lock(mutex_);
-  for (const Topology::Shard& shard : topology->shards) {
-    add(*shard.primary, true);
-    for (const auto& replica : shard.replicas) add(*replica, false);
-  }
-  return reports;
-}
-
-bool Monitor::Reachable() const {
-  const Router::TopologyPtr topology = router_->Current();
-  if (topology->shards.empty() ||
-      std::ranges::count(topology->shard_of_slot, Topology::kUnserved) > 0) {
-    return false;
-  }
-  const std::lock_guard lock(mutex_);
-  return std::ranges::all_of(topology->shards, [&](const Topology::Shard& shard) {
-    const auto found = watched_.find(shard.primary->endpoint().node);
-    return found != watched_.end() && found->second.serving();
-  });
-}
-
-std::size_t Monitor::UnservedSlots() const {
-  const Router::TopologyPtr topology = router_->Current();
-  if (topology->shards.empty()) return kSlotCount;
-  std::vector<bool> failing;  // By shard. A primary that has yet to be asked is not.
-  std::unique_lock lock(mutex_);
-  for (const Topology::Shard& shard : topology->shards) {
-    const auto found = watched_.find(shard.primary->endpoint().node);
-    failing.push_back(found != watched_.end() && found->second.report && !found->second.serving());
-  }
-  lock.unlock();
-  return std::ranges::count_if(topology->shard_of_slot, [&](std::size_t shard) {
-    return shard == Topology::kUnserved || failing[shard];
-  });
-}
-
-void Monitor::Survey(absl::AnyInvocable<void(std::vector<NodeReport>)> done) {
-  router_->Await([self = shared_from_this(), done = std::move(done)](const auto& topology) mutable {
-    const auto all = Join<std::shared_ptr<Monitor>>(
-        self, [done = std::move(done)](const auto& monitor) mutable { done(monitor->Reports()); });
-    for (const auto& node : topology->Nodes()) self->Ask(node, [all] {});
-  });
+void Monitor::Survey(absl::AnyInvocable<void(std::vector<NodeReport>)> done) const {
+  Loop& loop = router_->runtime().main_loop();
+  Spawn(loop, SurveyNodes(loop, router_, reports_), std::move(done));
 }
 
 }  // namespace cistern::redis

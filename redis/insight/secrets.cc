@@ -2,7 +2,6 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include <atomic>
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -10,7 +9,7 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "base/join.h"
+#include "redis/io/coroutines.h"
 #include "redis/io/tls_context.h"
 #include "redis/protocol/advice.h"
 
@@ -50,38 +49,36 @@ std::vector<LoginRecord> LoginsOf(const Profile& profile) {
   return records;
 }
 
-// Reads the outcome off the connectors' records, when the connects end or the time is up.
-class SecretsTrial {
- public:
-  SecretsTrial(std::shared_ptr<const Profile> profile, absl::AnyInvocable<void(absl::Status)> done)
-      : profile_(std::move(profile)), done_(std::move(done)) {}
+// Reads the outcome of the connects since `start` off the connectors' records.
+absl::Status JudgeLogins(const Profile& profile, TimePoint start) {
+  std::vector<LoginRecord> refused = LoginsOf(profile);
+  std::erase_if(refused, [start](const auto& one) { return one.refusal.ok() || one.time < start; });
+  if (refused.empty()) return absl::OkStatus();
+  const LoginRecord& first = refused.front();
+  return MakeError(
+      Reason::kRedisAuthFailed,
+      fmt::format("cache {} cannot log in to {}{}: {}{}", profile.cache, first.server.ToString(),
+                  refused.size() > 1 ? fmt::format(" and {} more", refused.size() - 1) : "",
+                  MessageOf(WithAdvice(first.refusal)),
+                  first.on_previous_password ? "; the previous password stays in use" : ""),
+      RedisWordOf(first.refusal));
+}
 
-  void Conclude() {
-    if (!concluded_.exchange(true)) std::exchange(done_, nullptr)(Verdict());
+Async<absl::Status> TryLogin(Loop& loop, std::shared_ptr<Connector> connector,
+                             Connector::Request request) {
+  const absl::StatusOr<OwnedConnection> connection =
+      co_await connector->Connect(loop, std::move(request));
+  co_return connection.status();
+}
+
+Async<absl::Status> AwaitLogins(std::shared_ptr<const Profile> profile, TimePoint start,
+                                Inbox<> ended, std::size_t count) {
+  const TimePoint deadline = start + kLongestTrial;
+  for (std::size_t i = 0; i < count; ++i) {
+    co_await ended.ReceiveUntil(deadline);
   }
-
- private:
-  absl::Status Verdict() const {
-    std::vector<LoginRecord> refused = LoginsOf(*profile_);
-    std::erase_if(refused,
-                  [this](const auto& one) { return one.refusal.ok() || one.time < start_; });
-    if (refused.empty()) return absl::OkStatus();
-    const LoginRecord& first = refused.front();
-    return MakeError(
-        Reason::kRedisAuthFailed,
-        fmt::format("cache {} cannot log in to {}{}: {}{}", profile_->cache,
-                    first.server.ToString(),
-                    refused.size() > 1 ? fmt::format(" and {} more", refused.size() - 1) : "",
-                    MessageOf(WithAdvice(first.refusal)),
-                    first.on_previous_password ? "; the previous password stays in use" : ""),
-        RedisWordOf(first.refusal));
-  }
-
-  const std::shared_ptr<const Profile> profile_;
-  const TimePoint start_ = Now();
-  absl::AnyInvocable<void(absl::Status)> done_;
-  std::atomic<bool> concluded_ = false;
-};
+  co_return JudgeLogins(*profile, start);
+}
 
 }  // namespace
 
@@ -101,28 +98,28 @@ std::vector<LoginRecord> ServersOnPreviousPassword(const Profile& profile) {
   return records;
 }
 
-void TrySecrets(Client& client, absl::AnyInvocable<void(absl::Status)> done) {
-  const std::shared_ptr<const Profile> profile = client.profile();
-  const auto trial = std::make_shared<SecretsTrial>(profile, std::move(done));
-  client.runtime().main_loop().PostAfter(kLongestTrial, std::weak_ptr(trial),
-                                         &SecretsTrial::Conclude);
-  const auto all =
-      Join<std::shared_ptr<SecretsTrial>>(trial, [](const auto& ended) { ended->Conclude(); });
-  const auto try_each = [&](Connector& connector, const std::vector<Address>& servers) {
-    for (const Address& server : servers) {
-      connector.Connect(CheckupRequest(*profile, server, "login"), [all](const auto& connection) {
-        if (connection.ok()) (*connection)->Close(NoLongerNeeded());
-      });
-    }
-  };
+void TrySecrets(std::shared_ptr<const Profile> profile, const Router& router,
+                const Monitor& monitor, absl::AnyInvocable<void(absl::Status)> done) {
+  Loop& loop = router.runtime().main_loop();
+  const TimePoint start = Now();
+  Inbox<> ended(loop);
+  const auto tell_ended = [notify = ended.Notifier()](const auto& /*outcome*/) { notify(); };
+  // The nodes are tried through the monitor, so that `cistern_redis_up` follows at once.
+  monitor.Survey(tell_ended);
+  std::size_t count = 1;
 
-  // Through the monitor, so that `cistern_redis_up` follows at once.
-  client.monitor().Survey([all](const auto& /*reports*/) {});
+  const auto try_each = [&](const auto& connector, const std::vector<Address>& servers) {
+    for (const Address& server : servers) {
+      Spawn(loop, TryLogin(loop, connector, CheckupRequest(*profile, server, "login")), tell_ended);
+    }
+    count += servers.size();
+  };
   const Deployment& deployment = profile->deployment;
-  if (deployment.sentinel) try_each(*profile->sentinel_connector, deployment.sentinel->sentinels);
-  if (deployment.cluster && client.router()->Current()->shards.empty()) {
-    try_each(*profile->connector, deployment.cluster->seeds);
+  if (deployment.sentinel) try_each(profile->sentinel_connector, deployment.sentinel->sentinels);
+  if (deployment.cluster && router.Current()->shards.empty()) {
+    try_each(profile->connector, deployment.cluster->seeds);
   }
+  Spawn(loop, AwaitLogins(std::move(profile), start, std::move(ended), count), std::move(done));
 }
 
 }  // namespace cistern::redis

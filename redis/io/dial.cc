@@ -8,18 +8,20 @@
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
 #include <asio/local/stream_protocol.hpp>
+#include <asio/redirect_error.hpp>
 #include <asio/ssl/stream.hpp>
+#include <asio/use_awaitable.hpp>
 #include <asio/write.hpp>
-#include <deque>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
-#include "base/call_context.h"
 #include "base/clock.h"
 #include "base/errors.h"
 #include "redis/io/alarm.h"
+#include "redis/io/coroutines.h"
 #include "redis/io/system_error.h"
 #include "redis/io/tls_context.h"
 #include "tls/trust.h"
@@ -78,114 +80,141 @@ bool IsIpAddress(const std::string& host) {
   return !error;
 }
 
-class Dialler : public std::enable_shared_from_this<Dialler> {
+// Has the handshake check the server's certificate against `name`. False if it cannot.
+bool ExpectServerName(SSL& ssl, const std::string& name) {
+  if (name.empty()) return false;
+  if (IsIpAddress(name)) {
+    return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(&ssl), name.c_str()) == 1;
+  }
+  return SSL_set1_host(&ssl, name.c_str()) == 1 &&
+         SSL_set_tlsext_host_name(&ssl, name.c_str()) == 1;
+}
+
+// The phases of one Dial(), whose frame owns it.
+class Dialler {
  public:
-  using Callback = absl::AnyInvocable<void(absl::StatusOr<std::unique_ptr<Transport>>)>;
+  using Targets = std::vector<Protocol::endpoint>;
+  using Outcome = absl::StatusOr<std::unique_ptr<Transport>>;
 
-  Dialler(Loop& loop, DialRequest request, Callback done)
-      : loop_(loop),
-        request_(std::move(request)),
-        done_(std::move(done)),
-        socket_(loop.context()),
-        alarm_(loop) {}
+  Dialler(Loop& loop, DialRequest request) : loop_(loop), request_(std::move(request)) {}
 
-  void Resolve(Resolver& resolver) {
-    const Address& address = request_.address;
-    if (!address.socket_path.empty()) {
-      if (address.socket_path.size() >= sizeof(sockaddr_un::sun_path)) {
-        return Fail("connect", Cause::kUnknown, "cannot connect: the socket's path is too long");
-      }
-      targets_.emplace_back(asio::local::stream_protocol::endpoint(address.socket_path));
-      return ConnectToNext();
-    }
-    if (IsIpAddress(address.host)) return OnResolved(std::vector{address.host});
-    Limit(deadline_, [](Dialler& self) {
-      self.OnResolved(MakeError(Reason::kRedisUnreachable, Cause::kSilentResolver, self.Silence()));
-    });
-    resolver.Resolve(address.host, [self = shared_from_this()](auto found) mutable {
-      Loop& loop = self->loop_;
-      loop.Post([self = std::move(self), found = std::move(found)] { self->OnResolved(found); });
-    });
+  Async<Outcome> Run(Resolver& resolver, Workers& workers) {
+    const absl::StatusOr<Targets> targets = co_await Resolve(resolver);
+    if (!targets.ok()) co_return targets.status();
+
+    Socket socket(loop_.context());
+    const absl::Status connected = co_await ConnectToAny(socket, *targets);
+    if (!connected.ok()) co_return connected;
+    if (!request_.tls) co_return std::make_unique<StreamTransport<Socket>>(std::move(socket));
+
+    const absl::StatusOr<TlsContext> context = co_await LoadTlsContext(workers);
+    if (!context.ok()) co_return context.status();
+    auto transport = std::make_unique<StreamTransport<TlsStream>>(std::move(socket), *context->ssl);
+    const absl::Status secured = co_await StartTls(*transport);
+    if (!secured.ok()) co_return secured;
+    co_return std::move(transport);
   }
 
  private:
-  void OnResolved(const absl::StatusOr<std::vector<std::string>>& found) {
-    if (!done_) return;
-    for (const std::string& ip : found.value_or(std::vector<std::string>())) {
-      targets_.emplace_back(
-          asio::ip::tcp::endpoint(asio::ip::make_address(ip), request_.address.port));
+  using IpAddresses = absl::StatusOr<std::vector<std::string>>;
+
+  Async<absl::StatusOr<Targets>> Resolve(Resolver& resolver) {
+    const Address& address = request_.address;
+    if (!address.socket_path.empty()) {
+      if (address.socket_path.size() >= sizeof(sockaddr_un::sun_path)) {
+        co_return Fail("connect", Cause::kUnknown, "cannot connect: the socket's path is too long");
+      }
+      co_return Targets(1, asio::local::stream_protocol::endpoint(address.socket_path));
     }
-    if (targets_.empty()) {
+    if (IsIpAddress(address.host)) co_return TargetsAt(std::vector(1, address.host));
+
+    Inbox<IpAddresses> answers(loop_);
+    resolver.Resolve(address.host, answers.Sender());
+    const std::optional<IpAddresses> found = co_await answers.ReceiveUntil(deadline_);
+    if (found) co_return TargetsAt(*found);
+    co_return TargetsAt(MakeError(Reason::kRedisUnreachable, Cause::kSilentResolver, Silence()));
+  }
+
+  absl::StatusOr<Targets> TargetsAt(const IpAddresses& found) const {
+    if (!found.ok() || found->empty()) {
       const Cause cause = CauseOf(found.status());
       return Fail("resolve", cause == Cause::kUnknown ? Cause::kUnknownHost : cause,
                   fmt::format("cannot resolve {}: {}", Printable(request_.address.host, 255),
                               found.ok() ? "no address" : MessageOf(found.status())));
     }
     Report("resolve", absl::OkStatus(), absl::StrJoin(*found, ", "));
-    ConnectToNext();
+    Targets targets;
+    for (const std::string& ip : *found) {
+      targets.emplace_back(
+          asio::ip::tcp::endpoint(asio::ip::make_address(ip), request_.address.port));
+    }
+    return targets;
   }
 
-  void ConnectToNext() {
-    // One silent address must leave time for the others.
-    const auto targets = static_cast<int>(targets_.size());
-    Limit(deadline_ == kNever ? kNever : Now() + (deadline_ - Now()) / targets,
-          [](Dialler& self) { self.CloseSocket(); });
-    socket_.async_connect(targets_.front(), [self = shared_from_this()](std::error_code error) {
-      self->OnConnected(self->socket_.is_open() || error ? error : asio::error::operation_aborted);
-    });
-    targets_.pop_front();
-  }
-
-  void OnConnected(std::error_code error) {
+  Async<absl::Status> ConnectToAny(Socket& socket, const Targets& targets) {
+    std::error_code error;
+    auto token = asio::redirect_error(asio::use_awaitable, error);
+    auto untried = static_cast<int>(targets.size());
+    for (const Protocol::endpoint& target : targets) {
+      // One silent address must leave time for the others.
+      Alarm alarm(loop_);
+      alarm.Set(deadline_ == kNever ? kNever : Now() + (deadline_ - Now()) / untried--,
+                [&socket] { CloseSocket(socket); });
+      co_await socket.async_connect(target, token);
+      if (!error && !socket.is_open()) error = asio::error::operation_aborted;
+      if (!error) break;
+      CloseSocket(socket);
+    }
     if (error) {
-      CloseSocket();
-      if (!targets_.empty()) return ConnectToNext();
-      return Fail("connect",
-                  error == asio::error::operation_aborted ? Cause::kSilentServer
-                                                          : CauseOfSystemError(error),
-                  "cannot connect: " + Explain(error));
+      const bool silent = error == asio::error::operation_aborted;
+      co_return Fail("connect", silent ? Cause::kSilentServer : CauseOfSystemError(error),
+                     "cannot connect: " + Explain(error));
     }
-    if (request_.address.socket_path.empty()) TuneTcp(socket_.native_handle());
+    if (request_.address.socket_path.empty()) TuneTcp(socket.native_handle());
     Report("connect", absl::OkStatus(), "connected");
-    if (request_.tls) return StartTls(*request_.tls);
-    Finish(std::make_unique<StreamTransport<Socket>>(std::move(socket_)));
+    co_return absl::OkStatus();
   }
 
-  void StartTls(const TlsSettings& settings) {
-    const auto context = TlsContextFor(settings);
-    if (!context.ok()) return Fail("tls", CauseOf(context.status()), MessageOf(context.status()));
-    tls_context_ = context->ssl;
-    tls_ = std::make_unique<StreamTransport<TlsStream>>(std::move(socket_), *tls_context_);
+  Async<absl::StatusOr<TlsContext>> LoadTlsContext(Workers& workers) {
+    using Loaded = absl::StatusOr<TlsContext>;
+    const TlsSettings& settings = *request_.tls;
+    const std::string subject =
+        fmt::format("TLS {} {} {}", settings.ca_file, settings.cert_file, settings.key_file);
+    absl::AnyInvocable<Loaded()> load = std::bind_front(TlsContextFor, settings);
+    std::optional<Loaded> context =
+        co_await RunOnWorker(loop_, workers, subject, std::move(load), deadline_);
+    if (!context)
+      context = absl::UnavailableError("cannot load the files for TLS: reading takes too long");
+    if (context->ok()) co_return *std::move(context);
+    co_return Fail("tls", CauseOf(context->status()), MessageOf(context->status()));
+  }
 
-    SSL* ssl = tls_->stream.native_handle();
-    const std::string name = tls::NameToVerify(settings.server_name.empty() ? request_.address.host
-                                                                            : settings.server_name);
-    const bool named = IsIpAddress(name)
-                           ? X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), name.c_str()) == 1
-                           : SSL_set1_host(ssl, name.c_str()) == 1 &&
-                                 SSL_set_tlsext_host_name(ssl, name.c_str()) == 1;
-    if (name.empty() || !named) {
-      return Fail("tls", Cause::kUnknown, "no name to verify: set tls.server_name");
+  Async<absl::Status> StartTls(StreamTransport<TlsStream>& transport) {
+    SSL& ssl = *transport.stream.native_handle();
+    const std::string& given = request_.tls->server_name;
+    if (!ExpectServerName(ssl, tls::NameToVerify(given.empty() ? request_.address.host : given))) {
+      co_return Fail("tls", Cause::kUnknown, "no name to verify: set tls.server_name");
     }
-
-    Limit(deadline_, [](Dialler& self) { self.tls_->Close(); });
-    tls_->stream.async_handshake(
-        TlsStream::client, [self = shared_from_this()](auto error) { self->OnTlsDone(error); });
+    Alarm alarm(loop_);
+    alarm.Set(deadline_, [&transport] { transport.Close(); });
+    std::error_code error;
+    auto token = asio::redirect_error(asio::use_awaitable, error);
+    co_await transport.stream.async_handshake(TlsStream::client, token);
+    co_return JudgeTls(ssl, error);
   }
 
-  void OnTlsDone(std::error_code error) {
-    SSL* ssl = tls_->stream.native_handle();
-    const std::optional<tls::Validity> validity = tls::ValidityOfPeer(*ssl);
+  absl::Status JudgeTls(SSL& ssl, std::error_code error) const {
+    const std::optional<tls::Validity> validity = tls::ValidityOfPeer(ssl);
     if (validity && request_.on_certificate) request_.on_certificate(*validity);
     if (!error) {
-      Report("tls", absl::OkStatus(), SSL_get_version(ssl));
-      return Finish(std::move(tls_));
+      Report("tls", absl::OkStatus(), SSL_get_version(&ssl));
+      return absl::OkStatus();
     }
     Cause cause = error == asio::error::operation_aborted
                       ? Cause::kSilentInTlsHandshake
                       : CauseOfSystemError(error, Cause::kTlsHandshakeFailed);
     std::string text = "the TLS handshake failed: " + Explain(error);
-    if (const auto verdict = SSL_get_verify_result(ssl); verdict != X509_V_OK) {
+    if (const auto verdict = SSL_get_verify_result(&ssl); verdict != X509_V_OK) {
       const absl::Time now = absl::Now();
       const auto lapse = validity ? validity->Lapse(now) : std::nullopt;
       text += ": " + lapse.value_or(X509_verify_cert_error_string(verdict));
@@ -194,18 +223,12 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
                                        : Cause::kServerCertificateNotYetValid;
       }
     }
-    Fail("tls", cause, text);
+    return Fail("tls", cause, text);
   }
 
-  void Limit(TimePoint when, void (*interrupt)(Dialler&)) {
-    alarm_.Set(when, [weak = weak_from_this(), interrupt] {
-      if (const auto self = weak.lock()) interrupt(*self);
-    });
-  }
-
-  void CloseSocket() {
+  static void CloseSocket(Socket& socket) {
     std::error_code ignored;
-    socket_.close(ignored);
+    socket.close(ignored);
   }
 
   std::string Silence() const {
@@ -216,39 +239,28 @@ class Dialler : public std::enable_shared_from_this<Dialler> {
     return error == asio::error::operation_aborted ? Silence() : error.message();
   }
 
-  void Report(std::string_view step, const absl::Status& status, std::string_view detail) const {
-    if (request_.on_step) request_.on_step(step, status, detail);
+  void Report(std::string_view phase, const absl::Status& status, std::string_view detail) const {
+    if (request_.on_phase) request_.on_phase(phase, status, detail);
   }
 
-  void Fail(std::string_view step, Cause cause, std::string_view text) {
-    const absl::Status failure = MakeError(Reason::kRedisUnreachable, cause, text);
-    Report(step, failure, text);
-    Finish(failure);
-  }
-
-  void Finish(absl::StatusOr<std::unique_ptr<Transport>> result) {
-    alarm_.Cancel();
-    std::exchange(done_, nullptr)(std::move(result));
+  absl::Status Fail(std::string_view phase, Cause cause, std::string_view text) const {
+    absl::Status failure = MakeError(Reason::kRedisUnreachable, cause, text);
+    Report(phase, failure, text);
+    return failure;
   }
 
   Loop& loop_;
   const DialRequest request_;
   const TimePoint deadline_ = After(Now(), request_.timeout);
-  Callback done_;
-  std::deque<Protocol::endpoint> targets_;
-  Socket socket_;
-  std::shared_ptr<asio::ssl::context> tls_context_;
-  std::unique_ptr<StreamTransport<TlsStream>> tls_;
-  Alarm alarm_;
 };
 
 }  // namespace
 
-void Dial(Loop& loop, Resolver& resolver, DialRequest request,
-          absl::AnyInvocable<void(absl::StatusOr<std::unique_ptr<Transport>>)> done) {
-  loop.Post([&loop, &resolver, request = std::move(request), done = std::move(done)]() mutable {
-    std::make_shared<Dialler>(loop, std::move(request), std::move(done))->Resolve(resolver);
-  });
+Async<absl::StatusOr<std::unique_ptr<Transport>>> Dial(Loop& loop, Resolver& resolver,
+                                                       Workers& workers, DialRequest request) {
+  Dialler dialler(loop, std::move(request));
+  Dialler::Outcome transport = co_await dialler.Run(resolver, workers);
+  co_return transport;
 }
 
 }  // namespace cistern::redis

@@ -4,10 +4,10 @@
 #include <asio/post.hpp>
 #include <asio/thread_pool.hpp>
 #include <map>
-#include <mutex>
 #include <utility>
 
 #include "base/errors.h"
+#include "pool/mutex.h"
 #include "redis/io/system_error.h"
 
 namespace cistern::redis {
@@ -16,10 +16,10 @@ namespace {
 class SystemResolver final : public Resolver {
  public:
   void Resolve(const std::string& host, Callback done) override {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     std::vector<Callback>& waiting = waiting_[host];
     if (waiting.size() == kMaxWaitingPerHost) {
-      lock.unlock();
+      lock.Unlock();
       return done(absl::UnavailableError("earlier look-ups have not been answered"));
     }
     waiting.push_back(std::move(done));
@@ -41,15 +41,15 @@ class SystemResolver final : public Resolver {
     if (error)
       result = MakeError(Reason::kRedisUnreachable, CauseOfSystemError(error), error.message());
 
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     auto waiting = waiting_.extract(host);
-    lock.unlock();
+    lock.Unlock();
     for (Callback& done : waiting.mapped()) done(result);
   }
 
-  std::mutex mutex_;
-  std::map<std::string, std::vector<Callback>> waiting_;  // Guarded by mutex_.
-  asio::thread_pool threads_{kThreads};                   // Last, so that it is joined first.
+  Mutex mutex_;
+  std::map<std::string, std::vector<Callback>> waiting_ ABSL_GUARDED_BY(mutex_);
+  asio::thread_pool threads_{kThreads};  // Last, so that it is joined first.
 };
 
 }  // namespace

@@ -7,12 +7,12 @@
 #include <asio/ssl/context.hpp>
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <string>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "base/errors.h"
+#include "pool/mutex.h"
 #include "redis/io/system_error.h"
 #include "redis/secret_file.h"
 
@@ -21,6 +21,35 @@ namespace {
 
 using TlsFiles = std::array<std::string, 3>;
 using TlsStamps = std::array<std::filesystem::file_time_type, 3>;
+
+struct StampedContext {
+  TlsStamps stamps;  // When the files had last changed.
+  TlsContext context;
+};
+
+// The last good context of each set of files. Loading the system's authorities takes tens of
+// milliseconds, too long to do at each connect. Thread-safe; no file is read under the lock.
+class LoadedContexts {
+ public:
+  std::optional<StampedContext> Find(const TlsFiles& files) const {
+    const MutexLock lock(mutex_);
+    const auto found = by_files_.find(files);
+    return found == by_files_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  void Keep(const TlsFiles& files, StampedContext loaded) {
+    const MutexLock lock(mutex_);
+    std::swap(by_files_[files], loaded);
+  }
+
+ private:
+  mutable Mutex mutex_;
+  std::map<TlsFiles, StampedContext> by_files_ ABSL_GUARDED_BY(mutex_);
+};
+
+TlsFiles FilesOf(const TlsSettings& settings) {
+  return {settings.ca_file, settings.cert_file, settings.key_file};
+}
 
 absl::Status CannotLoad(std::string_view file, std::string_view why) {
   ERR_clear_error();
@@ -40,6 +69,13 @@ absl::StatusOr<std::optional<tls::Validity>> ReadValidity(
 
 // Leaves out the system's authorities.
 absl::StatusOr<TlsContext> LoadTlsFiles(const TlsSettings& settings) {
+  // OpenSSL would wait for ever to open a pipe.
+  for (const std::string& file : FilesOf(settings)) {
+    std::error_code unreadable;
+    if (std::filesystem::is_other(file, unreadable)) {
+      return CannotLoad(file, "it is not a regular file");
+    }
+  }
   auto context = std::make_shared<asio::ssl::context>(asio::ssl::context::tls_client);
   SSL_CTX_set_min_proto_version(context->native_handle(), TLS1_2_VERSION);
   context->set_verify_mode(asio::ssl::verify_peer);
@@ -98,39 +134,31 @@ absl::Status CheckDates(std::span<const tls::CertificateInUse> certificates) {
 }
 
 absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings) {
-  // Loading the system's authorities takes tens of milliseconds, too long to do at each connect.
-  struct Loaded {
-    TlsStamps stamps;
-    TlsContext context;
-  };
-  static std::mutex mutex;
-  static std::map<TlsFiles, Loaded> by_files;
+  static LoadedContexts loaded;
 
-  const TlsFiles files = {settings.ca_file, settings.cert_file, settings.key_file};
+  const TlsFiles files = FilesOf(settings);
   TlsStamps stamps;
   for (std::size_t i = 0; i < files.size(); ++i) {
     std::error_code unreadable;
     stamps[i] = std::filesystem::last_write_time(files[i], unreadable);
   }
+  const std::optional<StampedContext> previous = loaded.Find(files);
+  if (previous && previous->stamps == stamps) return previous->context;
 
-  const std::lock_guard lock(mutex);
-  Loaded& loaded = by_files[files];
-  if (loaded.context.ssl && loaded.stamps == stamps) return loaded.context;
-  auto fresh = LoadTlsFiles(settings);
-  if (fresh.ok() && loaded.context.ssl) {
-    if (absl::Status dates = CheckDates(CertificatesOf(*fresh, settings)); !dates.ok())
-      fresh = dates;
+  absl::StatusOr<TlsContext> fresh = LoadTlsFiles(settings);
+  if (previous) {
+    const absl::Status usable =
+        fresh.ok() ? CheckDates(CertificatesOf(*fresh, settings)) : fresh.status();
+    if (!usable.ok()) {
+      spdlog::warn("{}; keeping the previous certificates", MessageOf(usable));
+      return previous->context;
+    }
   }
-  if (fresh.ok()) {
-    // If there are none, the handshake says that the certificate is not trusted.
-    if (settings.ca_file.empty()) SSL_CTX_set_default_verify_paths(fresh->ssl->native_handle());
-    loaded = {stamps, *std::move(fresh)};
-  } else if (loaded.context.ssl) {
-    spdlog::warn("{}; keeping the previous certificates", MessageOf(fresh.status()));
-  } else {
-    return fresh;
-  }
-  return loaded.context;
+  if (!fresh.ok()) return fresh;
+  // If there are none, the handshake says that the certificate is not trusted.
+  if (settings.ca_file.empty()) SSL_CTX_set_default_verify_paths(fresh->ssl->native_handle());
+  loaded.Keep(files, {stamps, *fresh});
+  return fresh;
 }
 
 }  // namespace cistern::redis

@@ -23,6 +23,8 @@ struct TlsContext {
   std::optional<tls::Validity> identity;     // Of `cert_file`.
 };
 
+// The functions that take settings block on the file system, so never call them on a loop.
+
 // Reads the files again whenever one has changed. If the new files cannot be used, as halfway
 // through a rotation, the last good context stands. Thread-safe.
 absl::StatusOr<TlsContext> TlsContextFor(const TlsSettings& settings);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/errors.h"
+#include "redis/io/coroutines.h"
 #include "redis/protocol/advice.h"
 #include "redis/protocol/server_error.h"
 #include "redis/runtime.h"
@@ -60,31 +61,31 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
                              .link = key.endpoint->link,
                              .for_callers = key.lane != Lane::kListener,
                              .replica = key.endpoint->replica};
-  profile.connector->Connect(
-      std::move(request),
-      Identify(key.endpoint, [this, key, id, done = std::move(done)](auto made) mutable {
-        if (!made.ok()) {
-          key.endpoint->suspect = true;
-          if (!runtime_.closed()) Warn(*key.endpoint, made.status());
-          return done(made.status());
-        }
-        const Object& connection = *made;
-        done(connection);
-        // An idle connection that Redis closes leaves the pool at once.
-        connection->TellFactoryOnClose([this, key, id](const absl::Status& cause) {
-          const Reason reason = ReasonOf(cause);
-          if (reason != Reason::kRedisUnreachable && reason != Reason::kTimeout) return;
-          key.endpoint->suspect = true;
-          if (reason == Reason::kTimeout) {
-            Warn(*key.endpoint, cause);
-            runtime_.pool().NoteError(key, WithAdvice(cause));
-          } else {
-            // Routine where Redis has a `timeout`. If the node is gone, the next connect says so.
-            spdlog::debug("{}: {}", Describe(*key.endpoint), MessageOf(cause));
+  Loop& loop = runtime_.NextLoop();
+  Spawn(loop, ConnectAndIdentify(loop, key.endpoint, std::move(request)),
+        [this, key, id, done = std::move(done)](auto made) mutable {
+          if (!made.ok()) {
+            key.endpoint->suspect = true;
+            if (!runtime_.closed()) Warn(*key.endpoint, made.status());
+            return done(made.status());
           }
-          runtime_.pool().Invalidate(id, pool::DestroyReason::kBroken);
+          const Object connection = made->Release();
+          done(connection);
+          // An idle connection that Redis closes leaves the pool at once.
+          connection->TellFactoryOnClose([this, key, id](const absl::Status& cause) {
+            const Reason reason = ReasonOf(cause);
+            if (reason != Reason::kRedisUnreachable && reason != Reason::kTimeout) return;
+            key.endpoint->suspect = true;
+            if (reason == Reason::kTimeout) {
+              Warn(*key.endpoint, cause);
+              runtime_.pool().NoteError(key, WithAdvice(cause));
+            } else {
+              // Routine where Redis has a `timeout`. If the node is gone, the next connect says so.
+              spdlog::debug("{}: {}", Describe(*key.endpoint), MessageOf(cause));
+            }
+            runtime_.pool().Invalidate(id, pool::DestroyReason::kBroken);
+          });
         });
-      }));
 }
 
 void ConnectionFactory::Validate(const PoolKey& key, const Object& connection,

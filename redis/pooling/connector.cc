@@ -6,43 +6,14 @@
 
 #include "base/clock.h"
 #include "base/errors.h"
-#include "redis/io/dial.h"
+#include "redis/io/alarm.h"
+#include "redis/io/coroutines.h"
 #include "redis/pooling/handshake.h"
 #include "redis/protocol/advice.h"
 #include "redis/runtime.h"
 #include "redis/secret_file.h"
 
 namespace cistern::redis {
-namespace {
-
-// On the connection's loop.
-void ShakeHands(std::shared_ptr<Connection> connection, const Connector::Login& login,
-                std::vector<Words> commands, Duration connect_timeout, TimePoint deadline,
-                ConnectionCallback done) {
-  auto alarm = std::make_unique<Alarm>(connection->loop());
-  alarm->Set(deadline, [&connection = *connection, connect_timeout] {
-    connection.Close(
-        MakeError(Reason::kTimeout, Cause::kSilentServer,
-                  fmt::format("no answer within connect_timeout ({})", ToText(connect_timeout))));
-  });
-  auto judge = [connection, login, commands, alarm = std::move(alarm),
-                done = std::move(done)](absl::StatusOr<std::vector<Reply>> replies) mutable {
-    alarm->Cancel();
-    const absl::Status status = replies.ok()
-                                    ? ReadHandshake(login, commands, *replies, connection->facts)
-                                    : LostInHandshake(replies.status(), login.tls.has_value());
-    if (status.ok()) return done(std::move(connection));
-    connection->Close(status);
-    done(status);
-  };
-  connection->Call(commands, std::move(judge));
-}
-
-}  // namespace
-
-absl::Status NoLongerNeeded() {
-  return MakeError(Reason::kLeaseRevoked, "the connection is no longer needed");
-}
 
 absl::Status AsUnreachable(const absl::Status& lost, std::string_view when) {
   if (ReasonOf(lost) == Reason::kShuttingDown) return lost;
@@ -59,48 +30,80 @@ absl::Status LostInHandshake(const absl::Status& lost, bool over_tls) {
                    over_tls ? Cause::kHungUpInHandshakeOverTls : Cause::kHungUpInHandshake);
 }
 
-absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials) {
-  if (credentials.password_file.empty()) return credentials.password;
-  absl::StatusOr<std::string> password = ReadSecretFile(credentials.password_file);
-  if (password.ok()) return password;
-  const Cause cause = CauseOf(password.status());
-  return MakeError(Reason::kRedisAuthFailed,
-                   cause == Cause::kOutOfDescriptors ? cause : Cause::kUnusablePasswordFile,
-                   fmt::format("password_file: {}", MessageOf(password.status())));
+Async<absl::StatusOr<OwnedConnection>> Connector::Connect(Loop& loop, Request request) {
+  const absl::StatusOr<std::string> password =
+      co_await CurrentPassword(loop, request.connect_timeout);
+  std::string previous = records_.LastGoodPassword(request.address);
+  if (password.ok() && previous == *password) previous.clear();
+
+  absl::StatusOr<OwnedConnection> connection;
+  if (password.ok()) {
+    connection = co_await LogIn(loop, request, *password);
+  } else {
+    connection = password.status();
+  }
+  const absl::Status outcome = connection.status();
+  const bool falls_back =
+      !outcome.ok() && ReasonOf(outcome) == Reason::kRedisAuthFailed && !previous.empty();
+  if (falls_back) {
+    connection = co_await LogIn(loop, request, previous);
+  }
+  Record(request.address, outcome, falls_back && connection.ok());
+  if (!connection.ok()) co_return WithAdvice(connection.status());
+  co_return connection;
 }
 
-void Connector::Connect(Request request, ConnectionCallback done) {
-  // The file is read on a loop, so that a gRPC thread never waits for it.
-  runtime_.main_loop().Post([this, self = shared_from_this(), request = std::move(request),
-                             done = std::move(done)]() mutable {
-    ConnectionCallback advise = [done = std::move(done)](auto connection) mutable {
-      done(connection.ok() ? std::move(connection) : WithAdvice(connection.status()));
-    };
-    const absl::StatusOr<std::string> password = CurrentPassword(login_.credentials);
-    std::string previous = records_.LastGoodPassword(request.address);
-    if (password.ok() && previous == *password) previous.clear();
-    ConnectionCallback judge = [self, request, previous = std::move(previous),
-                                advise = std::move(advise)](auto connection) mutable {
-      if (!connection.ok() && ReasonOf(connection.status()) == Reason::kRedisAuthFailed &&
-          !previous.empty()) {
-        return self->FallBack(request, connection.status(), std::move(previous), std::move(advise));
-      }
-      self->Record(request.address, connection.status(), false);
-      advise(std::move(connection));
-    };
-    if (!password.ok()) return judge(password.status());
-    Attempt(std::move(request), *password, std::move(judge));
+Async<absl::StatusOr<std::string>> Connector::CurrentPassword(Loop& loop, Duration timeout) const {
+  using Secret = absl::StatusOr<std::string>;
+  const std::string& file = login_.credentials.password_file;
+  if (file.empty()) co_return login_.credentials.password;
+
+  const TimePoint deadline = After(Now(), timeout);
+  absl::AnyInvocable<Secret()> read = std::bind_front(ReadSecretFile, file);
+  std::optional<Secret> password =
+      co_await RunOnWorker(loop, runtime_.workers(), file, std::move(read), deadline);
+  if (!password) password = UnusableFile(file, "reading it takes too long");
+  if (password->ok()) co_return *std::move(password);
+  const Cause cause = CauseOf(password->status());
+  co_return MakeError(Reason::kRedisAuthFailed,
+                      cause == Cause::kOutOfDescriptors ? cause : Cause::kUnusablePasswordFile,
+                      fmt::format("password_file: {}", MessageOf(password->status())));
+}
+
+Async<absl::StatusOr<OwnedConnection>> Connector::Open(Loop& loop, DialRequest dial,
+                                                       std::shared_ptr<Link> link) const {
+  absl::StatusOr<std::unique_ptr<Transport>> transport =
+      co_await Dial(loop, runtime_.resolver(), runtime_.workers(), std::move(dial));
+  if (!transport.ok()) co_return transport.status();
+  std::shared_ptr<Connection> connection =
+      Connection::Start(loop, *std::move(transport), std::move(link));
+  runtime_.Track(connection);
+  co_return OwnedConnection(std::move(connection));
+}
+
+Async<absl::StatusOr<OwnedConnection>> Connector::LogIn(Loop& loop, const Request& request,
+                                                        const std::string& password) {
+  const TimePoint deadline = After(Now(), request.connect_timeout);
+  DialRequest dial{
+      .address = request.address, .tls = login_.tls, .timeout = request.connect_timeout};
+  dial.on_certificate = std::bind_front(&LoginRecords::NoteCertificate, &records_, request.address);
+  absl::StatusOr<OwnedConnection> opened = co_await Open(loop, std::move(dial), request.link);
+  if (!opened.ok()) co_return opened;
+
+  Connection& connection = opened->get();
+  Alarm alarm(loop);
+  alarm.Set(deadline, [&connection, timeout = request.connect_timeout] {
+    connection.Close(
+        MakeError(Reason::kTimeout, Cause::kSilentServer,
+                  fmt::format("no answer within connect_timeout ({})", ToText(timeout))));
   });
-}
-
-void Connector::FallBack(const Request& request, absl::Status refusal, std::string previous,
-                         ConnectionCallback done) {
-  Attempt(request, std::move(previous),
-          [self = shared_from_this(), server = request.address, refusal = std::move(refusal),
-           done = std::move(done)](auto connection) mutable {
-            self->Record(server, refusal, connection.ok());
-            done(std::move(connection));
-          });
+  const std::vector<Words> commands = HandshakeCommands(login_, request, password);
+  const absl::StatusOr<std::vector<Reply>> replies = co_await opened->Call(commands);
+  if (!replies.ok()) co_return LostInHandshake(replies.status(), login_.tls.has_value());
+  const absl::Status accepted = ReadHandshake(login_, commands, *replies, connection.facts);
+  if (!accepted.ok()) co_return accepted;
+  records_.NoteAccepted(request.address, password);
+  co_return opened;
 }
 
 void Connector::Record(const Address& server, const absl::Status& outcome,
@@ -118,28 +121,15 @@ void Connector::Record(const Address& server, const absl::Status& outcome,
   }
 }
 
-void Connector::Attempt(Request request, std::string password, ConnectionCallback done) {
-  ConnectionCallback remember = [self = shared_from_this(), server = request.address, password,
-                                 done = std::move(done)](auto connection) mutable {
-    if (connection.ok()) self->records_.NoteAccepted(server, password);
-    done(std::move(connection));
-  };
-  Loop& loop = request.loop != nullptr ? *request.loop : runtime_.NextLoop();
-  DialRequest dial{.address = request.address,
-                   .tls = login_.tls,
-                   .timeout = request.connect_timeout,
-                   .on_certificate = [this, server = request.address](const auto& validity) {
-                     records_.NoteCertificate(server, validity);
-                   }};
-  Dial(loop, runtime_.resolver(), std::move(dial),
-       [this, &loop, deadline = After(Now(), request.connect_timeout), request,
-        password = std::move(password), done = std::move(remember)](auto transport) mutable {
-         if (!transport.ok()) return done(transport.status());
-         auto connection = Connection::Start(loop, *std::move(transport), request.link);
-         runtime_.Track(connection);
-         ShakeHands(std::move(connection), login_, HandshakeCommands(login_, request, password),
-                    request.connect_timeout, deadline, std::move(done));
-       });
+Async<absl::StatusOr<std::vector<Reply>>> ConnectAndCall(Loop& loop,
+                                                         std::shared_ptr<Connector> connector,
+                                                         Connector::Request request,
+                                                         std::vector<Words> commands) {
+  const absl::StatusOr<OwnedConnection> connection =
+      co_await connector->Connect(loop, std::move(request));
+  if (!connection.ok()) co_return connection.status();
+  absl::StatusOr<std::vector<Reply>> replies = co_await connection->Call(std::move(commands));
+  co_return replies;
 }
 
 }  // namespace cistern::redis

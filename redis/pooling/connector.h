@@ -4,11 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "redis/io/async.h"
 #include "redis/io/connection.h"
+#include "redis/io/dial.h"
 #include "redis/pooling/login_records.h"
+#include "redis/pooling/owned_connection.h"
 #include "redis/settings.h"
 
 namespace cistern::redis {
@@ -18,7 +22,7 @@ class Runtime;
 using ConnectionCallback = absl::AnyInvocable<void(absl::StatusOr<std::shared_ptr<Connection>>)>;
 
 // Opens connections that are logged in, named and on the right database. Thread-safe.
-class Connector : public std::enable_shared_from_this<Connector> {
+class Connector {
  public:
   // What kind of server is expected, and how to get in.
   struct Login {
@@ -37,23 +41,30 @@ class Connector : public std::enable_shared_from_this<Connector> {
     bool for_callers = false;  // Then the handshake learns whether transactions are allowed.
     bool while_busy = false;   // Then it only logs in, which is all that a busy Redis allows.
     bool replica = false;      // Without READONLY, a primary that is demoted redirects its reads.
-    Loop* loop = nullptr;      // That the connection is to belong to; null for each in turn.
   };
 
   Connector(Runtime& runtime, Login login) : runtime_(runtime), login_(std::move(login)) {}
 
-  // Calls `done` on a loop. Whoever gets the connection must Close() it. A failure gives the root
-  // cause, but not the cache or the node. If the password in a file is refused, the last good one
-  // is tried too, since the file may change before Redis does.
-  void Connect(Request request, ConnectionCallback done);
+  // The coroutines run on `loop`, which is the caller's, and their connections belong to it. The
+  // caller keeps the connector alive.
 
+  // A failure gives the root cause, but not the cache or the node. If the password in a file is
+  // refused or unreadable, the last good one is tried, since the file may change before Redis does.
+  Async<absl::StatusOr<OwnedConnection>> Connect(Loop& loop, Request request);
+  // The password to use now: the file's, if there is one. REDIS_AUTH_FAILED if a worker cannot read
+  // it within `timeout`.
+  Async<absl::StatusOr<std::string>> CurrentPassword(Loop& loop, Duration timeout) const;
+  // A connection on which nothing has been sent, and that Runtime::Close() ends.
+  Async<absl::StatusOr<OwnedConnection>> Open(Loop& loop, DialRequest dial,
+                                              std::shared_ptr<Link> link) const;
+
+  Runtime& runtime() const { return runtime_; }
   const Login& login() const { return login_; }
   const LoginRecords& records() const { return records_; }
 
  private:
-  void Attempt(Request request, std::string password, ConnectionCallback done);
-  void FallBack(const Request& request, absl::Status refusal, std::string previous,
-                ConnectionCallback done);
+  Async<absl::StatusOr<OwnedConnection>> LogIn(Loop& loop, const Request& request,
+                                               const std::string& password);
   void Record(const Address& server, const absl::Status& outcome, bool on_previous_password);
 
   Runtime& runtime_;
@@ -66,17 +77,17 @@ constexpr Duration Bounded(Duration timeout) {
   return timeout < Duration::zero() ? std::chrono::seconds(10) : timeout;
 }
 
-// The cause for closing a connection whose work is done.
-absl::Status NoLongerNeeded();
+// Runs `commands` on a connection of their own, in one round trip after the handshake.
+Async<absl::StatusOr<std::vector<Reply>>> ConnectAndCall(Loop& loop,
+                                                         std::shared_ptr<Connector> connector,
+                                                         Connector::Request request,
+                                                         std::vector<Words> commands);
 
 // The loss of a connection that carried no caller's command; `when` ends the sentence.
 absl::Status AsUnreachable(const absl::Status& lost, std::string_view when);
 
 // As AsUnreachable(), for a connection that was lost before it had logged in.
 absl::Status LostInHandshake(const absl::Status& lost, bool over_tls);
-
-// The password to use now: the file's, if there is one. REDIS_AUTH_FAILED if it cannot be read.
-absl::StatusOr<std::string> CurrentPassword(const Credentials& credentials);
 
 }  // namespace cistern::redis
 

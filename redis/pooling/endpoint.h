@@ -27,7 +27,7 @@ struct Profile {
   std::shared_ptr<Connector> connector;
   std::shared_ptr<Connector> sentinel_connector;  // Null without `deployment.sentinel`.
   Published<Tuning> tuning;
-  bool identifies_servers = false;  // See Identify().
+  bool identifies_servers = false;  // See ConnectAndIdentify().
   // False before the cache is in service, and after a reload has replaced or removed it.
   std::atomic<bool> in_service = false;
 };

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "redis/io/coroutines.h"
 #include "redis/pooling/endpoint.h"
 
 namespace cistern::redis {
@@ -47,33 +48,31 @@ Tracker::Tracker(const Connection::Facts& listener, std::function<void()> on_oth
       on_other_server(std::move(on_other_server)) {}
 
 void TrackerSlot::Set(const std::shared_ptr<const Tracker>& tracker) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   tracker_ = tracker;
 }
 
 std::shared_ptr<const Tracker> TrackerSlot::Get() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return tracker_.lock();
 }
 
-ConnectionCallback Identify(std::shared_ptr<const Endpoint> endpoint, ConnectionCallback done) {
-  if (!endpoint->profile->identifies_servers) return done;
-  return [endpoint = std::move(endpoint), done = std::move(done)](auto made) mutable {
-    if (!made.ok()) return done(std::move(made));
-    const std::shared_ptr<const Tracker> tracker = endpoint->tracker.Get();
-    (*made)->Call(QuestionsFor(tracker.get()),
-                  [endpoint, tracker, connection = *made,
-                   done = std::move(done)](const auto& replies) mutable {
-                    if (!replies.ok()) {
-                      connection->Close(replies.status());
-                      return done(AsUnreachable(replies.status(), "during the handshake"));
-                    }
-                    Connection::Facts& facts = connection->facts;
-                    facts.server = ServerOfAnswer(tracker.get(), replies->front(), facts.client_id);
-                    if (tracker && facts.server != tracker->server) tracker->on_other_server();
-                    done(std::move(connection));
-                  });
-  };
+Async<absl::StatusOr<OwnedConnection>> ConnectAndIdentify(Loop& loop,
+                                                          std::shared_ptr<const Endpoint> endpoint,
+                                                          Connector::Request request) {
+  const Profile& profile = *endpoint->profile;
+  absl::StatusOr<OwnedConnection> connection =
+      co_await profile.connector->Connect(loop, std::move(request));
+  if (!connection.ok() || !profile.identifies_servers) co_return connection;
+
+  const std::shared_ptr<const Tracker> tracker = endpoint->tracker.Get();
+  const std::vector<Words> questions = QuestionsFor(tracker.get());
+  const absl::StatusOr<std::vector<Reply>> replies = co_await connection->Call(questions);
+  if (!replies.ok()) co_return AsUnreachable(replies.status(), "during the handshake");
+  Connection::Facts& facts = connection->get().facts;
+  facts.server = ServerOfAnswer(tracker.get(), replies->front(), facts.client_id);
+  if (tracker && facts.server != tracker->server) tracker->on_other_server();
+  co_return connection;
 }
 
 }  // namespace cistern::redis

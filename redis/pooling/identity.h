@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 
+#include "pool/mutex.h"
 #include "redis/io/connection.h"
 #include "redis/pooling/connector.h"
 
@@ -34,16 +34,18 @@ class TrackerSlot {
   std::shared_ptr<const Tracker> Get() const;
 
  private:
-  mutable std::mutex mutex_;
-  std::weak_ptr<const Tracker> tracker_;  // Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::weak_ptr<const Tracker> tracker_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Wraps `done` so that it gets a new connection with Facts::server set, if the endpoint's profile
-// asks for that. Tells the endpoint's tracker if the server is not its own.
+// As Connector::Connect(), and then sets Facts::server if the endpoint's profile asks for that.
+// Tells the endpoint's tracker if the server is not its own.
 //
 // INFO's run_id names a server. Where Redis forbids INFO, a server is taken for the tracker's if it
 // has a client with the tracker's id and gave this connection a later one.
-ConnectionCallback Identify(std::shared_ptr<const Endpoint> endpoint, ConnectionCallback done);
+Async<absl::StatusOr<OwnedConnection>> ConnectAndIdentify(Loop& loop,
+                                                          std::shared_ptr<const Endpoint> endpoint,
+                                                          Connector::Request request);
 
 }  // namespace cistern::redis
 

@@ -57,7 +57,7 @@ void Listener::Start(std::weak_ptr<Delegate> delegate) {
 }
 
 std::shared_ptr<Connection> Listener::Current() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   // Not a copy of connection_, which would keep its lease.
   return connection_ ? connection_->shared_from_this() : nullptr;
 }
@@ -88,7 +88,7 @@ void Listener::Connect() {
 
 void Listener::Attach(const std::shared_ptr<Connection>& connection) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     connection_ = connection;
     attached_at_ = Now();
   }
@@ -108,12 +108,12 @@ void Listener::OnPush(absl::StatusOr<Reply> message) {
 }
 
 void Listener::OnLost(const absl::Status& cause) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::shared_ptr<Connection> lost = std::move(connection_);
   const bool lasted = lost && Now() - attached_at_ > kLongestPause;
   pause_ = lasted ? Duration::zero() : std::clamp(pause_ * 2, kShortestPause, kLongestPause);
   const Duration pause = pause_;
-  lock.unlock();
+  lock.Unlock();
   lost.reset();
   if (const auto delegate = delegate_.lock()) delegate->OnLost(cause);
   loop_.PostAfter(pause, weak_from_this(), &Listener::Connect);

@@ -3,9 +3,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 #include "absl/status/statusor.h"
+#include "pool/mutex.h"
 #include "redis/io/connection.h"
 #include "redis/pooling/connector.h"
 
@@ -27,7 +27,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
     // The connection ended, or none could be had. Another try follows.
     virtual void OnLost(const absl::Status& cause) = 0;
   };
-  // Gets a connection, as Node::BorrowListener or Connector::Connect does.
+  // Gets a connection, as Node::BorrowListener does.
   using Source = std::function<void(ConnectionCallback)>;
 
   // Stops when the last pointer to it goes.
@@ -52,10 +52,10 @@ class Listener : public std::enable_shared_from_this<Listener> {
   Loop& loop_;
   const Source source_;
   std::weak_ptr<Delegate> delegate_;
-  std::mutex mutex_;  // Guards the rest.
-  std::shared_ptr<Connection> connection_;
-  Duration pause_{};
-  TimePoint attached_at_ = kNever;
+  Mutex mutex_;
+  std::shared_ptr<Connection> connection_ ABSL_GUARDED_BY(mutex_);
+  Duration pause_ ABSL_GUARDED_BY(mutex_) = Duration::zero();
+  TimePoint attached_at_ ABSL_GUARDED_BY(mutex_) = kNever;
 };
 
 }  // namespace cistern::redis

@@ -15,25 +15,25 @@ bool IsForgotten(const LoginRecord& record, TimePoint now) {
 }  // namespace
 
 void LoginRecords::NoteCertificate(const Address& server, const tls::Validity& validity) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Touch(server).record.certificate = validity;
 }
 
 void LoginRecords::NoteAccepted(const Address& server, const std::string& password) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Touch(server).last_good_password = last_good_password_ = password;
 }
 
 bool LoginRecords::NoteOutcome(const Address& server, absl::Status refusal,
                                bool on_previous_password) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   LoginRecord& record = Touch(server).record;
   record.refusal = std::move(refusal);
   return std::exchange(record.on_previous_password, on_previous_password) != on_previous_password;
 }
 
 std::string LoginRecords::LastGoodPassword(const Address& server) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = entries_.find(server);
   const bool known = found != entries_.end() && !found->second.last_good_password.empty();
   return known ? found->second.last_good_password : last_good_password_;
@@ -42,7 +42,7 @@ std::string LoginRecords::LastGoodPassword(const Address& server) const {
 std::vector<LoginRecord> LoginRecords::All() const {
   const TimePoint now = Now();
   std::vector<LoginRecord> records;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [server, entry] : entries_) {
     if (!IsForgotten(entry.record, now)) records.push_back(entry.record);
   }

@@ -2,7 +2,6 @@
 #define CISTERN_REDIS_POOLING_LOGIN_RECORDS_H_
 
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "absl/status/status.h"
 #include "base/address.h"
 #include "pool/clock.h"
+#include "pool/mutex.h"
 #include "tls/validity.h"
 
 namespace cistern::redis {
@@ -43,11 +43,11 @@ class LoginRecords {
     std::string last_good_password;
   };
 
-  Entry& Touch(const Address& server);  // REQUIRES: mutex_ is held.
+  Entry& Touch(const Address& server) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  mutable std::mutex mutex_;  // Guards the rest.
-  std::map<Address, Entry> entries_;
-  std::string last_good_password_;
+  mutable Mutex mutex_;
+  std::map<Address, Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  std::string last_good_password_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::redis

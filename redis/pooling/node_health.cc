@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "redis/io/coroutines.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {
@@ -52,14 +53,11 @@ void NodeHealth::Probe() {
   const auto finish = [weak = weak_from_this()](const absl::Status& outcome) {
     if (const auto self = weak.lock()) self->OnProbed(outcome);
   };
-  Connector& connector = *endpoint_->profile->connector;
-  connector.Connect(CheckupRequest(*endpoint_, "probe"), [finish](const auto& connection) {
-    if (!connection.ok()) return finish(connection.status());
-    (*connection)->Call({{"PING"}}, [connection = *connection, finish](const auto& replies) {
-      connection->Close(NoLongerNeeded());
-      finish(OutcomeOfPing(replies));
-    });
-  });
+  Loop& loop = runtime_.main_loop();
+  Spawn(loop,
+        ConnectAndCall(loop, endpoint_->profile->connector, CheckupRequest(*endpoint_, "probe"),
+                       {{"PING"}}),
+        [finish](const auto& replies) { finish(OutcomeOfPing(replies)); });
 }
 
 void NodeHealth::OnProbed(const absl::Status& outcome) {

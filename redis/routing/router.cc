@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/errors.h"
+#include "redis/io/coroutines.h"
 
 namespace cistern::redis {
 namespace {
@@ -32,27 +34,34 @@ void DoubtNewReplicas(const Topology& before, const Topology& after) {
 
 std::shared_ptr<Router> Router::Start(Runtime& runtime, std::shared_ptr<const Profile> profile) {
   auto router = std::make_shared<Router>(runtime, std::move(profile));
-  if (!router->discovery_) {
+  std::unique_ptr<Discovery> discovery = MakeDiscovery(runtime, router->profile_);
+  if (!discovery) {
     router->Adopt({{{.primary = router->profile_->deployment.address}}});
     return router;
   }
-  router->discovery_->Watch([weak = std::weak_ptr(router)] {
+  Loop& loop = runtime.main_loop();
+  Inbox<> wake_ups(loop);
+  router->wake_discovery_ = wake_ups.Notifier();
+  discovery->Watch([weak = std::weak_ptr(router)] {
     if (const auto alive = weak.lock()) alive->Refresh();
   });
-  router->Refresh();
+  Spawn(loop, KeepCurrent(loop, router, std::move(discovery), std::move(wake_ups)));
   return router;
 }
 
 Router::Router(Runtime& runtime, std::shared_ptr<const Profile> profile)
     : runtime_(runtime),
       profile_(std::move(profile)),
-      discovery_(MakeDiscovery(runtime, profile_)),
       topology_(std::make_shared<const Topology>()) {}
 
+Router::~Router() {
+  if (wake_discovery_) wake_discovery_();  // So that KeepCurrent() ends.
+}
+
 void Router::Await(absl::AnyInvocable<void(TopologyPtr)> done) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (!settled_) return awaiting_.push_back(std::move(done));
-  lock.unlock();
+  lock.Unlock();
   done(Current());
 }
 
@@ -63,27 +72,36 @@ void Router::Observe(Observer observer) {
 }
 
 void Router::Refresh() {
-  if (!discovery_ || refresh_wanted_ || refresh_wanted_.exchange(true)) return;
-  runtime_.main_loop().PostAfter(Duration::zero(), weak_from_this(), &Router::Discover);
+  if (wake_discovery_ && !refresh_wanted_ && !refresh_wanted_.exchange(true)) wake_discovery_();
 }
 
-void Router::Discover() {
-  if (discovering_ || !refresh_wanted_) return;
-  if (const Duration wait = discovered_at_ + kBetweenDiscoveries - Now(); wait > Duration::zero()) {
-    return runtime_.main_loop().PostAfter(wait, weak_from_this(), &Router::Discover);
+// Holds the router only between waits, and ends when the router has gone.
+Async<void> Router::KeepCurrent(Loop& loop, std::weak_ptr<Router> weak,
+                                std::unique_ptr<Discovery> discovery, Inbox<> wake_ups) {
+  // Calls that await the first discovery hold the router, which a shutdown must not leave alive.
+  const absl::Cleanup drop_awaiting = [weak] {
+    if (const auto router = weak.lock()) router->TakeAwaiting();
+  };
+  while (std::shared_ptr<Router> router = weak.lock()) {
+    router->refresh_wanted_ = false;
+    router.reset();
+    const TimePoint began = Now();
+    const absl::StatusOr<Layout> layout = co_await discovery->Discover();
+
+    router = weak.lock();
+    if (!router) break;
+    router->OnDiscovered(layout, began);
+    const Duration pause = layout.ok() ? discovery->interval() : kAfterFailedDiscovery;
+    const TimePoint routine = router->runtime_.closed() ? kNever : Now() + pause;
+    router.reset();
+
+    const TimePoint earliest = began + kBetweenDiscoveries;
+    co_await wake_ups.ReceiveUntil(routine);
+    co_await SleepUntil(loop, earliest);
   }
-  refresh_wanted_ = false;
-  discovering_ = true;
-  discovered_at_ = Now();
-  discovery_->Discover([weak = weak_from_this(), &loop = runtime_.main_loop()](auto layout) {
-    loop.Post([weak, layout = std::move(layout)]() mutable {
-      if (const auto self = weak.lock()) self->OnDiscovered(std::move(layout));
-    });
-  });
 }
 
-void Router::OnDiscovered(absl::StatusOr<Layout> layout) {
-  discovering_ = false;
+void Router::OnDiscovered(const absl::StatusOr<Layout>& layout, TimePoint began) {
   discovery_status_.Set(std::make_shared<const absl::Status>(layout.status()));
   if (!layout.ok()) {
     const absl::Status error = Annotate(layout.status(), "cache " + profile_->cache);
@@ -95,16 +113,8 @@ void Router::OnDiscovered(absl::StatusOr<Layout> layout) {
                  profile_->cache, layout->shards.size(), layout->shards.front().primary.ToString());
     Adopt(*layout);
   }
-  checked_at_ = discovered_at_;
+  checked_at_ = began;
   DropNodesThatLeft();
-  if (runtime_.closed()) return;
-
-  runtime_.main_loop().PostAfter(layout.ok() ? discovery_->interval() : kAfterFailedDiscovery,
-                                 [weak = weak_from_this(), last = ++discoveries_] {
-                                   const auto self = weak.lock();
-                                   if (self && self->discoveries_ == last) self->Refresh();
-                                 });
-  Discover();
 }
 
 void Router::Adopt(const Layout& layout) {
@@ -139,18 +149,20 @@ void Router::Adopt(const Layout& layout) {
 void Router::Publish(const TopologyPtr& topology) {
   topology_.Set(topology);
   std::erase_if(observers_, [&](Observer& observer) { return !observer(topology); });
-  std::unique_lock lock(mutex_);
+  for (auto& done : TakeAwaiting()) done(topology);
+}
+
+Router::Awaiting Router::TakeAwaiting() {
+  const MutexLock lock(mutex_);
   settled_ = true;
-  auto awaiting = std::exchange(awaiting_, {});
-  lock.unlock();
-  for (auto& done : awaiting) done(topology);
+  return std::exchange(awaiting_, {});
 }
 
 void Router::DropNodesThatLeft() {
   std::vector<std::shared_ptr<Node>> staying = Current()->Nodes();
   std::ranges::sort(staying);
   std::vector<std::shared_ptr<Node>> leaving;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   std::erase_if(nodes_, [&, now = Now()](const auto& entry) {
     const Known& known = entry.second;
     if (std::ranges::binary_search(staying, known.node)) return false;
@@ -158,28 +170,28 @@ void Router::DropNodesThatLeft() {
     leaving.push_back(known.node);
     return true;
   });
-  lock.unlock();
+  lock.Unlock();
   for (const auto& node : leaving) node->Close();
 }
 
 std::shared_ptr<Node> Router::FindOrAdd(const Address& address) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (const auto found = nodes_.find(address); found != nodes_.end()) return found->second.node;
-  lock.unlock();
+  lock.Unlock();
   // A node is made, and a loser of this race destroyed, outside the lock: both call the pool.
   const auto made = std::make_shared<Node>(runtime_, profile_, address);
-  const std::lock_guard again(mutex_);
+  const MutexLock again(mutex_);
   return nodes_.try_emplace(address, Known{made}).first->second.node;
 }
 
 std::shared_ptr<Node> Router::NodeAt(const Address& address, bool may_add) {
-  std::unique_lock lock(mutex_);
-  if (!nodes_.contains(address)) {
-    if (!may_add || nodes_.size() >= kMaxNodes) return nullptr;
-    lock.unlock();
-    FindOrAdd(address);
-    lock.lock();
-  }
+  MutexLock first_look(mutex_);
+  const bool known = nodes_.contains(address);
+  if (!known && (!may_add || nodes_.size() >= kMaxNodes)) return nullptr;
+  first_look.Unlock();
+  if (!known) FindOrAdd(address);
+
+  const MutexLock lock(mutex_);
   const auto found = nodes_.find(address);
   if (found == nodes_.end()) return nullptr;
   found->second.redirected_at = Now();
@@ -188,7 +200,7 @@ std::shared_ptr<Node> Router::NodeAt(const Address& address, bool may_add) {
 
 std::vector<std::shared_ptr<Node>> Router::Nodes() const {
   std::vector<std::shared_ptr<Node>> nodes;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   nodes.reserve(nodes_.size());
   for (const auto& [address, known] : nodes_) nodes.push_back(known.node);
   return nodes;

@@ -2,21 +2,25 @@
 #define CISTERN_REDIS_ROUTING_ROUTER_H_
 
 #include <atomic>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
+#include <variant>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "base/published.h"
+#include "pool/mutex.h"
 #include "redis/discovery/discovery.h"
 #include "redis/routing/topology.h"
 
 namespace cistern::redis {
 
-// Keeps one cache's topology current, and owns its nodes. Thread-safe.
+template <typename T>
+class Inbox;
+
+// Keeps one cache's topology current, and owns its nodes. The cache and its calls share it.
+// Thread-safe.
 class Router : public std::enable_shared_from_this<Router> {
  public:
   using TopologyPtr = std::shared_ptr<const Topology>;
@@ -25,6 +29,7 @@ class Router : public std::enable_shared_from_this<Router> {
 
   static std::shared_ptr<Router> Start(Runtime& runtime, std::shared_ptr<const Profile> profile);
   Router(Runtime& runtime, std::shared_ptr<const Profile> profile);
+  ~Router();
 
   // Never null.
   TopologyPtr Current() const { return topology_.Get(); }
@@ -36,7 +41,7 @@ class Router : public std::enable_shared_from_this<Router> {
   // Asks for a discovery soon. Cheap, and merged with other requests.
   void Refresh();
   // Whether the topology may have changed before `time` without a discovery having looked.
-  bool UncheckedSince(TimePoint time) const { return discovery_ && checked_at_.load() < time; }
+  bool UncheckedSince(TimePoint time) const { return wake_discovery_ && checked_at_.load() < time; }
   // Why the last discovery failed, if it did. A topology that was known stands all the same.
   absl::Status DiscoveryStatus() const { return *discovery_status_.Get(); }
   // The node that a redirect names. One that the topology lacks is kept while redirects name it.
@@ -55,8 +60,13 @@ class Router : public std::enable_shared_from_this<Router> {
     TimePoint redirected_at{};
   };
 
-  void Discover();
-  void OnDiscovered(absl::StatusOr<Layout> layout);
+  using Awaiting = std::vector<absl::AnyInvocable<void(TopologyPtr)>>;
+
+  static Async<void> KeepCurrent(Loop& loop, std::weak_ptr<Router> weak,
+                                 std::unique_ptr<Discovery> discovery,
+                                 Inbox<std::monostate> wake_ups);
+  void OnDiscovered(const absl::StatusOr<Layout>& layout, TimePoint began);
+  Awaiting TakeAwaiting();
   void Adopt(const Layout& layout);
   void Publish(const TopologyPtr& topology);
   void DropNodesThatLeft();
@@ -64,7 +74,7 @@ class Router : public std::enable_shared_from_this<Router> {
 
   Runtime& runtime_;
   const std::shared_ptr<const Profile> profile_;
-  const std::shared_ptr<Discovery> discovery_;
+  std::function<void()> wake_discovery_;  // Null for one fixed address. Constant after Start().
   Published<Topology> topology_;
   Published<absl::Status> discovery_status_{std::make_shared<const absl::Status>()};
   std::atomic<bool> refresh_wanted_ = false;
@@ -73,14 +83,11 @@ class Router : public std::enable_shared_from_this<Router> {
   // These belong to the main loop.
   Layout layout_;
   std::vector<Observer> observers_;
-  bool discovering_ = false;
-  std::uint64_t discoveries_ = 0;
-  TimePoint discovered_at_{};
 
-  mutable std::mutex mutex_;  // Guards the rest.
-  std::map<Address, Known> nodes_;
-  bool settled_ = false;  // The first discovery has ended.
-  std::vector<absl::AnyInvocable<void(TopologyPtr)>> awaiting_;
+  mutable Mutex mutex_;
+  std::map<Address, Known> nodes_ ABSL_GUARDED_BY(mutex_);
+  bool settled_ ABSL_GUARDED_BY(mutex_) = false;  // The first discovery has ended.
+  Awaiting awaiting_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::redis

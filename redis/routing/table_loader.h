@@ -2,20 +2,21 @@
 #define CISTERN_REDIS_ROUTING_TABLE_LOADER_H_
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
 #include "base/published.h"
+#include "pool/mutex.h"
 #include "redis/commands/command_table.h"
+#include "redis/io/async.h"
 #include "redis/routing/router.h"
 
 namespace cistern::redis {
 
 // Fetches one cache's command table when it is first needed, once for all who wait. Thread-safe.
-class TableLoader : public std::enable_shared_from_this<TableLoader> {
+class TableLoader {
  public:
   using TablePtr = std::shared_ptr<const CommandTable>;
   using Callback = absl::AnyInvocable<void(absl::StatusOr<TablePtr>)>;
@@ -25,18 +26,23 @@ class TableLoader : public std::enable_shared_from_this<TableLoader> {
   // The table that was fetched last; until there is one, CommandTable::OfRemedies().
   TablePtr Known() const { return table_.Get(); }
 
-  // Fetches it again unless it is fresh: a module may have been loaded since.
+  // Fetches it again unless it is fresh: a module may have been loaded since. Calls `done` inline
+  // or on the main loop. `done` must keep the loader alive, as holding the cache does.
   void Refresh(Callback done);
 
  private:
-  void Fetch();
-  void Finish(absl::StatusOr<TablePtr> table);
+  using Waiters = std::vector<Callback>;
+
+  Async<void> Load(Loop& loop, std::shared_ptr<Waiters> waiters);
+  Async<absl::StatusOr<TablePtr>> Fetch(Loop& loop) const;
+  absl::StatusOr<TablePtr> Conclude(absl::StatusOr<TablePtr> fetched);
 
   const std::shared_ptr<Router> router_;
   Published<CommandTable> table_{CommandTable::OfRemedies()};
-  std::mutex mutex_;                     // Guards the rest.
-  std::optional<TimePoint> fetched_at_;  // Empty until a fetch has succeeded.
-  std::vector<Callback> waiting_;
+  Mutex mutex_;
+  std::optional<TimePoint> fetched_at_ ABSL_GUARDED_BY(mutex_);  // Empty until one has succeeded.
+  // Of the Load() under way. Its frame owns them, since they hold the loader.
+  std::weak_ptr<Waiters> waiters_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::redis

@@ -6,7 +6,6 @@
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/join.h"
-#include "redis/insight/secrets.h"
 #include "redis/secret_file.h"
 #include "service/config/load.h"
 
@@ -40,9 +39,8 @@ void TryRedisSecrets(const cache::Registry& caches, Done done) {
                             : MakeError(Reason::kRedisAuthFailed, absl::StrJoin(causes, "; ")));
       });
   for (std::size_t i = 0; i < all.size(); ++i) {
-    redis::TrySecrets(all[i]->client(), [refusals, i](const absl::Status& outcome) {
-      (*refusals)[i] = MessageOf(outcome);
-    });
+    all[i]->client().TrySecrets(
+        [refusals, i](const absl::Status& outcome) { (*refusals)[i] = MessageOf(outcome); });
   }
 }
 

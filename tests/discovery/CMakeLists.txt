@@ -1,1 +1,1 @@
-cistern_add_tests(discovery_tests cistern_redis cistern_test_support)
+cistern_add_tests(discovery_tests cistern_asio cistern_redis cistern_test_support)

@@ -6,11 +6,11 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
-#include <future>
 
 #include "absl/strings/str_cat.h"
 #include "base/errors.h"
 #include "redis/runtime.h"
+#include "tests/support/await.h"
 #include "tests/support/free_port.h"
 #include "tests/support/redis_cluster.h"
 #include "tests/support/redis_server.h"
@@ -51,11 +51,7 @@ class DiscoveryTest : public testing::Test {
   }
 
   absl::StatusOr<redis::Layout> Discover() {
-    std::promise<absl::StatusOr<redis::Layout>> layout;
-    auto future = layout.get_future();
-    discovery_->Discover(
-        [layout = std::move(layout)](auto found) mutable { layout.set_value(std::move(found)); });
-    return future.get();
+    return Await(runtime_.main_loop(), discovery_->Discover());
   }
   std::uint16_t PrimaryPort() { return Discover().value().shards.at(0).primary.port; }
 
@@ -78,7 +74,7 @@ class DiscoveryTest : public testing::Test {
   std::atomic<const char*> seed_address_ = "127.0.0.1";
   std::atomic<int> changes_ = 0;
   redis::Runtime runtime_{2, {}, std::make_unique<MovingResolver>(seed_address_)};
-  std::shared_ptr<redis::Discovery> discovery_;
+  std::unique_ptr<redis::Discovery> discovery_;
 };
 
 TEST_F(DiscoveryTest, ResolvesTheSeedsAgainWhenEveryKnownNodeIsGone) {

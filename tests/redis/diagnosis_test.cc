@@ -9,6 +9,7 @@
 
 #include "redis/client.h"
 #include "redis/insight/findings.h"
+#include "tests/support/await.h"
 #include "tests/support/certificates.h"
 #include "tests/support/free_port.h"
 #include "tests/support/redis_server.h"
@@ -41,9 +42,7 @@ Diagnosis Examine(const Deployment& deployment, Duration timeout = test::kPatien
   Runtime runtime(1, {}, std::make_unique<OneNameResolver>());
   const Client client(runtime, "test", deployment,
                       {.connect_timeout = timeout, .command_timeout = timeout});
-  std::promise<Diagnosis> result;
-  Diagnose(client.router(), "", [&](Diagnosis steps) { result.set_value(std::move(steps)); });
-  return result.get_future().get();
+  return test::Await(runtime.main_loop(), Diagnose(runtime.main_loop(), client.router(), ""));
 }
 
 void ExpectFault(const Diagnosis& steps, const std::string& name, const std::string& detail,
@@ -55,7 +54,7 @@ void ExpectFault(const Diagnosis& steps, const std::string& name, const std::str
   EXPECT_THAT(steps.back().advice, HasSubstr(advice));
 }
 
-auto AllOk() { return Each(Field(&DiagnosisStep::ok, true)); }
+auto AllOk() { return Each(Field(&Check::ok, true)); }
 
 TEST(DiagnosisTest, AHealthyServerPassesEveryStep) {
   const test::TestCertificates certificates;
@@ -66,10 +65,10 @@ TEST(DiagnosisTest, AHealthyServerPassesEveryStep) {
                .credentials = {.password = "secret"},
                .tls = TlsSettings{.ca_file = certificates.ca_file(), .server_name = "localhost"}});
   std::vector<std::string> names;
-  for (const DiagnosisStep& step : steps) names.push_back(step.name);
+  for (const Check& step : steps) names.push_back(step.name);
   EXPECT_THAT(names, ElementsAre("resolve", "connect", "tls", "auth", "select", "ping", "role",
                                  "memory", "timeout"));
-  EXPECT_THAT(steps, AllOf(AllOk(), Each(Field(&DiagnosisStep::advice, ""))));
+  EXPECT_THAT(steps, AllOf(AllOk(), Each(Field(&Check::advice, ""))));
 }
 
 TEST(DiagnosisTest, UnknownHost) {
@@ -123,7 +122,7 @@ TEST(DiagnosisTest, AnAbsoluteHostNameIsVerifiedWithoutItsDot) {
        .tls = &certificates});
   EXPECT_THAT(Examine({.address = {.host = "redis.test.", .port = redis.port()},
                        .tls = TlsSettings{.ca_file = certificates.ca_file()}}),
-              AllOf(AllOk(), Contains(Field(&DiagnosisStep::name, "ping"))));
+              AllOf(AllOk(), Contains(Field(&Check::name, "ping"))));
 }
 
 TEST(DiagnosisTest, PasswordMissingWrongOrNotNeeded) {
@@ -145,7 +144,7 @@ TEST(DiagnosisTest, AclDeniesPingButIntrospectionMayBeDenied) {
   ExpectFault(Examine(deployment), "ping", "NOPERM", "+ping");
   redis.Command("ACL", "SETUSER", "app", "+ping");
   EXPECT_THAT(Examine(deployment),
-              AllOf(AllOk(), Contains(Field(&DiagnosisStep::detail, HasSubstr("needs INFO")))));
+              AllOf(AllOk(), Contains(Field(&Check::detail, HasSubstr("needs INFO")))));
 }
 
 TEST(DiagnosisTest, DatabaseOutOfRange) {
@@ -213,12 +212,12 @@ TEST(DiagnosisTest, FullUnderNoeviction) {
 TEST(DiagnosisTest, WarnsOfAShortTimeoutAndOfNothingToEvict) {
   RedisServer redis({.arguments = {"--timeout", "30", "--maxmemory-policy", "volatile-lru"}});
   const auto warns = [](const char* text) {
-    return Contains(Field(&DiagnosisStep::advice, HasSubstr(text)));
+    return Contains(Field(&Check::advice, HasSubstr(text)));
   };
   EXPECT_THAT(Examine(At(redis.port())), AllOf(AllOk(), warns("min_evictable_idle"), warns("TTL")));
   redis.Command("SET", "a", "1", "EX", 1000);
   redis.Command("CONFIG", "SET", "timeout", 300);
-  EXPECT_THAT(Examine(At(redis.port())), Each(Field(&DiagnosisStep::advice, "")));
+  EXPECT_THAT(Examine(At(redis.port())), Each(Field(&Check::advice, "")));
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ CallTally Difference(const CallTally& earlier, CallTally later) {
 
 void CallHistory::Sample(const cache::Registry& caches) {
   const TimePoint now = Now();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (now < next_sample_) return;
   next_sample_ = now + std::chrono::seconds(1);
   std::erase_if(by_cache_, [](const auto& entry) { return entry.first.expired(); });
@@ -33,7 +33,7 @@ void CallHistory::Sample(const cache::Registry& caches) {
 
 std::vector<CallTally> CallHistory::Recent(const std::shared_ptr<cache::Cache>& cache) const {
   std::vector<CallTally> recent;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   CallTally sampled;
   if (const auto past = by_cache_.find(cache); past != by_cache_.end()) {
     sampled = past->second.total;

@@ -6,12 +6,12 @@
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "cache/registry.h"
+#include "pool/mutex.h"
 
 namespace cistern::service {
 
@@ -45,9 +45,9 @@ class CallHistory {
     std::deque<Second> seconds;
   };
 
-  mutable std::mutex mutex_;  // Guards the rest.
-  TimePoint next_sample_{};
-  std::map<std::weak_ptr<cache::Cache>, Past, std::owner_less<>> by_cache_;
+  mutable Mutex mutex_;
+  TimePoint next_sample_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::weak_ptr<cache::Cache>, Past, std::owner_less<>> by_cache_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::service

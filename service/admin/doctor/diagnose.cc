@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "base/join.h"
 #include "redis/insight/diagnosis.h"
 #include "redis/insight/secrets.h"
+#include "redis/io/coroutines.h"
 #include "service/admin/doctor/call_findings.h"
 #include "service/admin/doctor/own_findings.h"
 #include "service/admin/doctor/pool_findings.h"
@@ -24,6 +24,7 @@ namespace {
 // For how long calls that have lately failed are watched, to see whether they still do.
 constexpr Duration kShortestCallWatch = std::chrono::seconds(1);
 constexpr Duration kLongestCallWatch = std::chrono::seconds(5);
+constexpr Duration kBetweenLooksAtCalls = std::chrono::milliseconds(10);
 
 // What is gathered on one cache.
 struct CacheDiagnosis {
@@ -33,55 +34,56 @@ struct CacheDiagnosis {
   redis::Diagnosis servers;
 };
 
-void AddSteps(const std::string& cache, const redis::Diagnosis& steps,
+void AddSteps(const std::string& cache, const redis::Diagnosis& checks,
               v1::DiagnoseResponse& response) {
-  for (const redis::DiagnosisStep& step : steps) {
+  for (const redis::Check& check : checks) {
     v1::DiagnosisStep& added = *response.add_steps();
     added.set_cache(cache);
-    added.set_node(step.node);
-    added.set_name(step.name);
-    added.set_ok(step.ok);
-    *added.mutable_elapsed() = ToProto(step.elapsed);
-    added.set_detail(step.detail);
-    added.set_advice(step.advice);
+    added.set_node(check.node);
+    added.set_name(check.name);
+    added.set_ok(check.ok);
+    *added.mutable_elapsed() = ToProto(check.elapsed);
+    added.set_detail(check.detail);
+    added.set_advice(check.advice);
   }
 }
 
 // Of the servers in a large cluster, the one that expires first stands for all.
-void ExamineCertificates(std::vector<tls::CertificateInUse> certificates, redis::Diagnosis& steps) {
+void ExamineCertificates(std::vector<tls::CertificateInUse> certificates,
+                         redis::Diagnosis& checks) {
   std::ranges::sort(certificates, {},
                     [](const auto& one) { return std::pair(one.use, one.validity.until); });
   const auto repeats = std::ranges::unique(certificates, {}, &tls::CertificateInUse::use);
   certificates.erase(repeats.begin(), repeats.end());
   for (const tls::CertificateInUse& certificate : certificates) {
-    steps.push_back(redis::StepOf("", "certificate", JudgeCertificate(certificate, absl::Now())));
+    checks.push_back(redis::CheckOf("", "certificate", JudgeCertificate(certificate, absl::Now())));
   }
 }
 
 redis::Diagnosis ExamineProcess(const LiveConfig& config, const PoolExamination& pools) {
-  redis::Diagnosis steps = {redis::StepOf("", "reload", JudgeReload(config.last_failure()))};
-  ExamineCertificates(*config.port_certificates().Get(), steps);
+  redis::Diagnosis checks = {redis::CheckOf("", "reload", JudgeReload(config.last_failure()))};
+  ExamineCertificates(*config.port_certificates().Get(), checks);
   if (const int max_total = config.running()->pool.max_total; max_total != pool::kNoLimit) {
-    steps.push_back(redis::StepOf("", "pool", pools.JudgeTotal(max_total)));
+    checks.push_back(redis::CheckOf("", "pool", pools.JudgeTotal(max_total)));
   }
-  return steps;
+  return checks;
 }
 
 redis::Diagnosis ExamineCache(cache::Cache& cache, const std::string& node,
                               const PoolExamination& pools) {
   const auto profile = cache.client().profile();
-  redis::Diagnosis steps = pools.StepsOf(*profile, node);
-  if (!node.empty()) return steps;
-  steps.push_back(redis::StepOf("", "budget", JudgeBudget(cache.account())));
-  ExamineCertificates(redis::CertificatesOf(*profile), steps);
-  return steps;
+  redis::Diagnosis checks = pools.ChecksOf(*profile, node);
+  if (!node.empty()) return checks;
+  checks.push_back(redis::CheckOf("", "budget", JudgeBudget(cache.account())));
+  ExamineCertificates(redis::CertificatesOf(*profile), checks);
+  return checks;
 }
 
-redis::DiagnosisStep ExamineCalls(const CacheDiagnosis& diagnosis, const CallHistory& history) {
+redis::Check ExamineCalls(const CacheDiagnosis& diagnosis, const CallHistory& history) {
   const CallTally watched = Difference(diagnosis.calls_at_start, TallyOf(*diagnosis.cache));
-  return redis::StepOf("", "calls",
-                       JudgeCalls(history.Recent(diagnosis.cache), watched,
-                                  redis::ShowsSlowServer(diagnosis.servers)));
+  return redis::CheckOf("", "calls",
+                        JudgeCalls(history.Recent(diagnosis.cache), watched,
+                                   redis::ShowsSlowServer(diagnosis.servers)));
 }
 
 // Whether more watching could change the verdict: a command that gets no answer is counted only
@@ -98,14 +100,18 @@ bool IsWorthWatching(const CacheDiagnosis& diagnosis, TimePoint start) {
          !HasFaults({Difference(diagnosis.calls_at_start, TallyOf(*diagnosis.cache))});
 }
 
-// The diagnosis ends when the last pointer into it goes.
-void WatchCalls(std::shared_ptr<const CacheDiagnosis> diagnosis, TimePoint start) {
-  if (!IsWorthWatching(*diagnosis, start)) return;
-  redis::Loop& loop = diagnosis->cache->client().runtime().main_loop();
-  loop.PostAfter(std::chrono::milliseconds(10),
-                 [diagnosis = std::move(diagnosis), start]() mutable {
-                   WatchCalls(std::move(diagnosis), start);
-                 });
+// Adds the checks of the servers to `diagnosis`, and then, if `watches_calls`, lets calls go on for
+// long enough to be judged.
+redis::Async<CacheDiagnosis> ExamineServers(redis::Loop& loop, CacheDiagnosis diagnosis,
+                                            std::string node, bool watches_calls) {
+  const TimePoint start = Now();
+  const std::shared_ptr<redis::Router> router = diagnosis.cache->client().router();
+  diagnosis.servers = co_await redis::Diagnose(loop, router, node);
+  while (watches_calls && IsWorthWatching(diagnosis, start)) {
+    const TimePoint next_look = Now() + kBetweenLooksAtCalls;
+    co_await redis::SleepUntil(loop, next_look);
+  }
+  co_return diagnosis;
 }
 
 }  // namespace
@@ -118,30 +124,27 @@ void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResp
   const PoolExamination pools(admin.caches);
   if (node.empty()) AddSteps("", ExamineProcess(admin.config, pools), response);
 
-  const auto all = Join<std::vector<CacheDiagnosis>>(
-      std::vector<CacheDiagnosis>(caches->size()),
-      [&admin, &node, &response,
-       done = std::move(done)](std::vector<CacheDiagnosis> parts) mutable {
-        for (CacheDiagnosis& part : parts) {
-          if (node.empty()) part.own.push_back(ExamineCalls(part, admin.call_history));
-          AddSteps(part.cache->name(), part.own, response);
-          AddSteps(part.cache->name(), part.servers, response);
-          AddTrackingSteps(*part.cache, node, response);
-        }
-        response.set_ok(std::ranges::all_of(response.steps(), &v1::DiagnosisStep::ok));
-        done(response.steps().empty() ? NoSuchNode(node) : absl::OkStatus());
-      });
-  for (std::size_t i = 0; i < caches->size(); ++i) {
-    const std::shared_ptr<cache::Cache>& cache = (*caches)[i];
-    (*all)[i] = {.cache = cache,
-                 .calls_at_start = TallyOf(*cache),
-                 .own = ExamineCache(*cache, node, pools)};
-    redis::Diagnose(cache->client().router(), node,
-                    [all, i](redis::Diagnosis steps) { (*all)[i].servers = std::move(steps); });
-    if (node.empty() && HasFaults(admin.call_history.Recent(cache))) {
-      WatchCalls({all, &(*all)[i]}, Now());
-    }
+  redis::Loop& loop = admin.caches.runtime().main_loop();
+  std::vector<redis::Async<CacheDiagnosis>> examinations;
+  for (const std::shared_ptr<cache::Cache>& cache : *caches) {
+    CacheDiagnosis diagnosis{.cache = cache,
+                             .calls_at_start = TallyOf(*cache),
+                             .own = ExamineCache(*cache, node, pools)};
+    const bool watches_calls = node.empty() && HasFaults(admin.call_history.Recent(cache));
+    examinations.push_back(ExamineServers(loop, std::move(diagnosis), node, watches_calls));
   }
+  redis::Spawn(loop, redis::SideBySide(loop, std::move(examinations)),
+               [&admin, &node, &response,
+                done = std::move(done)](std::vector<CacheDiagnosis> parts) mutable {
+                 for (CacheDiagnosis& part : parts) {
+                   if (node.empty()) part.own.push_back(ExamineCalls(part, admin.call_history));
+                   AddSteps(part.cache->name(), part.own, response);
+                   AddSteps(part.cache->name(), part.servers, response);
+                   AddTrackingSteps(*part.cache, node, response);
+                 }
+                 response.set_ok(std::ranges::all_of(response.steps(), &v1::DiagnosisStep::ok));
+                 done(response.steps().empty() ? NoSuchNode(node) : absl::OkStatus());
+               });
 }
 
 }  // namespace cistern::service

@@ -83,9 +83,9 @@ bool IsExhausted(redis::Lane lane, const pool::KeyStats& stats) {
 PoolExamination::PoolExamination(const cache::Registry& caches)
     : keys_(caches.PoolStats()), connections_(caches.runtime().pool().ListObjects()) {}
 
-redis::Diagnosis PoolExamination::StepsOf(const redis::Profile& cache,
-                                          std::string_view node) const {
-  redis::Diagnosis steps;
+redis::Diagnosis PoolExamination::ChecksOf(const redis::Profile& cache,
+                                           std::string_view node) const {
+  redis::Diagnosis checks;
   std::map<std::string, std::vector<std::string>> suspended_lanes;  // By node.
   std::optional<pool::KeyStats> sum;
   for (const redis::ConnectionPool::KeyInfo& info : keys_) {
@@ -98,9 +98,9 @@ redis::Diagnosis PoolExamination::StepsOf(const redis::Profile& cache,
         "the {} lane is exhausted, so its calls get POOL_EXHAUSTED: {} of {} lent, {} waiting{}",
         Name(info.key.lane), info.stats.active, info.stats.max, info.stats.waiters,
         DescribeHolders(connections_, [&](const auto& key) { return key == info.key; }));
-    steps.push_back(
-        redis::StepOf(endpoint.node, "pool",
-                      {false, detail, std::string(kAdviceOnLeases) + "max_total_per_key"}));
+    checks.push_back(
+        redis::CheckOf(endpoint.node, "pool",
+                       {false, detail, std::string(kAdviceOnLeases) + "max_total_per_key"}));
   }
   for (const auto& entry : suspended_lanes) {
     const std::string detail = fmt::format(
@@ -109,15 +109,15 @@ redis::Diagnosis PoolExamination::StepsOf(const redis::Profile& cache,
         DescribeHolders(connections_, [&](const redis::PoolKey& key) {
           return key.endpoint->profile.get() == &cache && key.endpoint->node == entry.first;
         }));
-    steps.push_back(redis::StepOf(
+    checks.push_back(redis::CheckOf(
         entry.first, "pool",
         {false, detail,
          "end it with `cisternctl resume`; the log's SuspendPool line says who asked for it"}));
   }
-  if (!steps.empty() || !sum) return steps;
-  return {redis::StepOf(std::string(node), "pool",
-                        {.detail = fmt::format("{} lent, {} idle, {} waiting", sum->active,
-                                               sum->idle, sum->waiters)})};
+  if (!checks.empty() || !sum) return checks;
+  return {redis::CheckOf(std::string(node), "pool",
+                         {.detail = fmt::format("{} lent, {} idle, {} waiting", sum->active,
+                                                sum->idle, sum->waiters)})};
 }
 
 redis::Finding PoolExamination::JudgeTotal(int max_total) const {

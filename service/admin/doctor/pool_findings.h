@@ -14,9 +14,9 @@ class PoolExamination {
  public:
   explicit PoolExamination(const cache::Registry& caches);
 
-  // The step `pool`: one for each fault of the cache's pools, or else one that is ok. `node`
-  // narrows it unless it is empty, and there is no step if no pool is selected.
-  redis::Diagnosis StepsOf(const redis::Profile& cache, std::string_view node) const;
+  // The check `pool`: one for each fault of the cache's pools, or else one that is ok. `node`
+  // narrows it unless it is empty, and there is no check if no pool is selected.
+  redis::Diagnosis ChecksOf(const redis::Profile& cache, std::string_view node) const;
   // Whether long leases, of any cache, leave nothing of `max_total`.
   redis::Finding JudgeTotal(int max_total) const;
 
