@@ -10,6 +10,17 @@ void CallContext::Keep(Charge charge) {
   kept_.Absorb(std::move(charge));
 }
 
+Charge CallContext::TakeCharges() {
+  const MutexLock lock(mutex_);
+  return std::move(kept_);
+}
+
+void CallContext::ShareFateOf(const CallContext& shared) {
+  pool_wait.store(shared.pool_wait, std::memory_order_relaxed);
+  redis_time.store(shared.redis_time, std::memory_order_relaxed);
+  departure_.store(shared.departure_, std::memory_order_relaxed);
+}
+
 void CallContext::Cancel() {
   MutexLock lock(mutex_);
   cancelled_ = true;

@@ -28,8 +28,8 @@ struct Caller {
 // How a caller left before its answer.
 enum class Departure { kNone, kDeadlineExceeded, kCancelled };
 
-// What travels with one unary call, or with one step of a stream. Shared by everyone who works on
-// it, and thread-safe once `caller`, `deadline` and `account` are set.
+// What travels with one unary call, or with one message of a stream. Shared by everyone who works
+// on it, and thread-safe once `caller`, `deadline` and `account` are set.
 class CallContext {
  public:
   Caller caller;
@@ -50,6 +50,8 @@ class CallContext {
   // Holds `charge` as long as the context lives: the gRPC layer keeps that until it has sent the
   // response. REQUIRES: `charge` is on `account`.
   void Keep(Charge charge);
+  // Hands over all that it has kept.
+  Charge TakeCharges();
 
   // Waits for several nodes overlap, so the longest counts.
   void NotePoolWait(Duration wait) {
@@ -77,6 +79,10 @@ class CallContext {
     const bool late = known == Departure::kNone && deadline != kNever && Now() >= deadline;
     return late ? Departure::kDeadlineExceeded : known;
   }
+
+  // For a call whose commands ran under `shared`, with those of other calls: takes over how long
+  // they took, and whether the caller left.
+  void ShareFateOf(const CallContext& shared);
 
   // Sets what Cancel() does to end the present wait, in place of any earlier hook; nullptr for
   // nothing. Runs it now if the call is cancelled already. A replaced hook may still be running.

@@ -44,6 +44,14 @@ std::optional<Charge> Account::TryCharge(std::size_t bytes) {
   return Charge(*this, bytes);
 }
 
+std::optional<Charge> Account::TryCharge(std::size_t bytes, std::size_t overdraft) {
+  std::optional<Charge> charge = TryCharge(bytes);
+  if (charge || overdraft == 0) return charge;
+  if (Balance() < static_cast<std::ptrdiff_t>(bytes) - static_cast<std::ptrdiff_t>(overdraft))
+    return std::nullopt;
+  return ChargeAnyway(bytes);
+}
+
 Charge Account::ChargeAnyway(std::size_t bytes) {
   if (bytes > 0 && !Take(bytes)) {
     for (Account* account = this; account != nullptr; account = account->parent_) {
@@ -59,12 +67,14 @@ std::size_t Account::used() const {
   return Less(drawn_, credit);
 }
 
-std::size_t Account::Room() const {
-  const std::size_t held = used();
-  const std::size_t own = Less(limit_, held);
+std::size_t Account::Room() const { return std::max<std::ptrdiff_t>(Balance(), 0); }
+
+std::ptrdiff_t Account::Balance() const {
+  const auto held = static_cast<std::ptrdiff_t>(used());
+  const std::ptrdiff_t own = static_cast<std::ptrdiff_t>(std::min(limit(), kNoLimit)) - held;
   if (parent_ == nullptr) return own;
-  const std::size_t above = parent_->Room();
-  return std::min(own, leaves_room_ ? Less(above, held) / 2 : above);
+  const std::ptrdiff_t above = parent_->Balance();
+  return std::min({own, above, leaves_room_ ? (above - held) / 2 : above});
 }
 
 bool Account::Take(std::size_t bytes) {

@@ -69,6 +69,8 @@ class Account {
 
   // Empty if the bytes would pass a limit.
   [[nodiscard]] std::optional<Charge> TryCharge(std::size_t bytes);
+  // The same, but it may pass the limits by up to `overdraft` bytes, with those who did so before.
+  [[nodiscard]] std::optional<Charge> TryCharge(std::size_t bytes, std::size_t overdraft);
   // For bytes that are in memory already and must be kept. The caller bounds how many.
   Charge ChargeAnyway(std::size_t bytes);
 
@@ -82,6 +84,8 @@ class Account {
  private:
   friend class Charge;
 
+  // Room(), or below zero by how far a limit has been passed.
+  std::ptrdiff_t Balance() const;
   bool Take(std::size_t bytes);
   bool TakeOwn(std::size_t bytes);
   bool Draw(std::size_t bytes);
@@ -108,9 +112,13 @@ class Ledger {
   const Account& total() const { return total_; }
   // A cache keeps its account through reloads, also when one replaces it.
   Account& OfCache(const std::string& name) { return total_.Part("cache " + name); }
+  // For large responses that say that work was refused. It is apart from the total, since they are
+  // needed most when that is full.
+  Account& refusals() { return refusals_; }
 
  private:
   Account total_;
+  Account refusals_{std::size_t{16} << 20};
 };
 
 }  // namespace cistern

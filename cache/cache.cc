@@ -24,35 +24,12 @@ absl::Status Grant::Require(Access needed, std::string_view what) const {
   return MakeError(
       Reason::kNotAllowed,
       fmt::format("cache {}: {} needs {} access, and client {} has {} access", cache->name(), what,
-                  AccessName(needed), client, AccessName(access)));
+                  AccessName(needed), client.name(), AccessName(access)));
 }
 
-absl::Status Grant::Admit(CallContext& call, std::size_t wire_bytes) const {
-  if (access == Access::kNone) {
-    return MakeError(Reason::kNotAllowed,
-                     fmt::format("cache {}: client {} has no access", cache->name(), client));
-  }
-  call.account = &cache->account();
-  // A request is held twice: parsed, and encoded for Redis.
-  call.Keep(call.account->ChargeAnyway(kBytesPerCall + 2 * wire_bytes));
-  if (call.account->HasRoom()) return absl::OkStatus();
-  return MakeError(Reason::kOverloaded,
-                   fmt::format("cache {}: calls under way hold too much memory; its share of "
-                               "limits.max_pending_bytes is {} bytes",
-                               cache->name(), cache->account().limit()));
-}
-
-Done Counted(GrantPtr grant, std::shared_ptr<const CallContext> call, OperationKind kind,
-             Done done) {
-  return [grant = std::move(grant), call = std::move(call), kind,
-          done = std::move(done)](absl::Status answer) mutable {
-    grant->counters->Count(kind, Outcome(answer, call->departure(), call->waits_on_purpose));
-    done(std::move(answer));
-  };
-}
-
-Cache::Cache(redis::Runtime& runtime, const Settings& settings)
+Cache::Cache(redis::Runtime& runtime, Records& records, const Settings& settings)
     : name_(settings.name),
+      records_(records),
       account_(runtime.ledger().OfCache(settings.name)),
       client_(runtime, settings.name, settings.deployment, settings.tuning,
               /*identifies_servers=*/settings.near_cache.has_value()),
@@ -72,7 +49,7 @@ void Cache::Reconfigure(const Settings& settings, const Limits& limits,
                         std::size_t max_pending_bytes) {
   account_.SetLimit(max_pending_bytes);
   if (settings.tuning != *client_.tuning()) client_.Retune(settings.tuning);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   settings_ = std::make_shared<const Settings>(settings);
   limits_ = limits;
 }
@@ -81,23 +58,24 @@ void Cache::Retire() {
   client_.SetInService(false);
   // It leaves every audience, so it would miss the writes that go through this Cistern.
   if (near_) near_->Stop();
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::shared_ptr<Hub> hub = hub_.lock();
-  lock.unlock();
+  lock.Unlock();
   if (hub) hub->CloseIfRetired();
 }
 
 std::shared_ptr<Hub> Cache::ShareHub() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::shared_ptr<Hub> hub = hub_.lock();
   if (!hub) hub_ = hub = Hub::Start(client_.router(), account_);
   return hub;
 }
 
 GrantPtr Cache::GrantTo(const std::string& client, Access access) {
-  const std::lock_guard lock(mutex_);
+  ClientState& state = records_.clients.Named(client);
+  const MutexLock lock(mutex_);
   return std::make_shared<const Grant>(
-      Grant{shared_from_this(), settings_, limits_, client, access, &counters_[client]});
+      Grant{shared_from_this(), settings_, limits_, state, access, state.CountersOn(name_)});
 }
 
 void Cache::Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done) {
@@ -112,19 +90,8 @@ void Cache::Send(std::shared_ptr<redis::CommandBatch> batch, redis::Task done) {
 }
 
 std::shared_ptr<const Settings> Cache::settings() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return settings_;
-}
-
-std::vector<Cache::OperationCount> Cache::OperationCounts(OutcomesBy by) const {
-  std::vector<OperationCount> counts;
-  const std::lock_guard lock(mutex_);
-  for (const auto& entry : counters_) {
-    entry.second.ForEach(by, [&](auto operation, auto outcome, std::uint64_t count) {
-      counts.push_back({entry.first, operation, outcome, count});
-    });
-  }
-  return counts;
 }
 
 }  // namespace cistern::cache

@@ -42,7 +42,7 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
   for (const Settings& settings : caches) {
     std::shared_ptr<Cache> cache = Find(settings.name);
     if (!cache || !cache->CanBecome(settings)) {
-      const auto old = std::exchange(cache, std::make_shared<Cache>(runtime_, settings));
+      const auto old = std::exchange(cache, std::make_shared<Cache>(runtime_, records_, settings));
       writers_.push_back(cache);
       if (old) suspensions_.CarryOver(*old->client().profile(), *cache->client().profile());
     }
@@ -51,9 +51,9 @@ void Registry::Apply(const std::vector<Settings>& caches, const Limits& limits,
     next.push_back(std::move(cache));
   }
 
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto previous = std::exchange(caches_, std::move(next));
-  lock.unlock();
+  lock.Unlock();
   for (const auto& cache : previous) {
     if (Find(cache->name()) == cache) continue;
     cache->Retire();
@@ -79,12 +79,12 @@ void Registry::PublishAudiences(const std::vector<std::shared_ptr<Cache>>& servi
 }
 
 std::vector<std::shared_ptr<Cache>> Registry::All() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return caches_;
 }
 
 std::shared_ptr<Cache> Registry::Find(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = std::ranges::lower_bound(
       caches_, name, {}, [](const auto& cache) -> std::string_view { return cache->name(); });
   return found != caches_.end() && (*found)->name() == name ? *found : nullptr;

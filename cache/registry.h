@@ -2,7 +2,6 @@
 #define CISTERN_CACHE_REGISTRY_H_
 
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +18,7 @@ class Registry {
   explicit Registry(redis::Runtime& runtime);
 
   // Adds, changes and removes caches. One whose deployment and near cache are unchanged keeps its
-  // connections and counters, and any other its suspension. Make new grants afterwards. One caller
+  // connections, and any other its suspension. Make new grants afterwards. One caller
   // at a time.
   // REQUIRES: `caches` is sorted by name.
   void Apply(const std::vector<Settings>& caches, const Limits& limits,
@@ -36,6 +35,7 @@ class Registry {
   // What all caches and callers together hold.
   Account& total() const { return runtime_.ledger().total(); }
   redis::Runtime& runtime() const { return runtime_; }
+  SlowCallLog& slow_calls() { return records_.slow_calls; }
   // Not while Apply() runs.
   Suspensions& suspensions() { return suspensions_; }
 
@@ -43,10 +43,11 @@ class Registry {
   void PublishAudiences(const std::vector<std::shared_ptr<Cache>>& serving);
 
   redis::Runtime& runtime_;
+  Records records_;
   Suspensions suspensions_{runtime_.pool()};
   std::vector<std::weak_ptr<Cache>> writers_;  // Retired ones too. Belongs to Apply().
-  mutable std::mutex mutex_;
-  std::vector<std::shared_ptr<Cache>> caches_;  // Guarded by mutex_.
+  mutable Mutex mutex_;
+  std::vector<std::shared_ptr<Cache>> caches_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::cache

@@ -18,11 +18,18 @@ target_include_directories(cistern_health_messages SYSTEM PUBLIC
 target_link_libraries(cistern_health_messages PUBLIC protobuf::libprotobuf)
 set_target_properties(cistern_health_messages PROPERTIES UNITY_BUILD OFF)
 
+# CacheService's handlers, which link no gRPC, so that ThreadSanitizer can watch them.
+file(GLOB_RECURSE handlers CONFIGURE_DEPENDS access/*.cc calls/*.cc)
+add_library(cistern_handlers STATIC ${handlers})
+cistern_configure_target(cistern_handlers)
+target_link_libraries(cistern_handlers PUBLIC cistern_config cistern_metrics cistern_rpc_interface
+                      PRIVATE OpenSSL::Crypto)
+
 cistern_folder_sources(sources)
-list(FILTER sources EXCLUDE REGEX "/service/(config|logging|rpc)/")
+list(FILTER sources EXCLUDE REGEX "/service/(access|calls|config|logging|rpc)/")
 add_library(cistern_service STATIC ${sources})
 cistern_configure_target(cistern_service)
-target_link_libraries(cistern_service PUBLIC cistern_config cistern_rpc
+target_link_libraries(cistern_service PUBLIC cistern_handlers cistern_rpc
                       PRIVATE cistern_asio cistern_health_messages OpenSSL::Crypto)
 
 cistern_add_program(cistern main.cc cistern_allocator cistern_service)

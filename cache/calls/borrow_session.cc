@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/errors.h"
-#include "cache/calls/results.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/raw.h"
 #include "redis/protocol/server_error.h"
@@ -32,7 +31,6 @@ struct BorrowSession::Message {
 
 void BorrowSession::Run(std::shared_ptr<CallContext> call, const v1::BorrowRequest& request,
                         v1::BorrowResponse& response, Done done) {
-  done = Counted(grant_, call, OperationKind::kBorrow, std::move(done));
   auto message = std::make_shared<Message>(std::move(call), request, response, std::move(done));
   if (absl::Status access = grant_->Require(Access::kRead, "Borrow"); !access.ok()) {
     return message->done(access);

@@ -17,7 +17,6 @@ Scanner::Scanner(GrantPtr grant, v1::ScanRequest request)
     : grant_(std::move(grant)), request_(std::move(request)) {}
 
 void Scanner::Next(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
-  done = Counted(grant_, call, OperationKind::kScan, std::move(done));
   started_ ? Fetch(std::move(call), page, std::move(done))
            : Start(std::move(call), page, std::move(done));
 }

@@ -1,11 +1,9 @@
 #ifndef CISTERN_CACHE_OPERATIONS_CHECKS_H_
 #define CISTERN_CACHE_OPERATIONS_CHECKS_H_
 
-#include <cstddef>
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "base/call_context.h"
 #include "cache/cache.h"
 
 namespace cistern::cache {
@@ -22,14 +20,8 @@ absl::Status InnerError(const Grant& grant, const redis::Reply& error);
 // REDIS_ERROR for a reply of a shape that the command never has.
 absl::Status UnexpectedReply(const Grant& grant);
 
-// TOO_LARGE if `field` has more items than limits.max_batch_operations. Otherwise charges `call`
-// for what that many hold beyond their bytes.
-absl::Status AdmitItems(const Grant& grant, CallContext& call, std::size_t count,
-                        std::string_view field);
-
-// Charges a value that comes from memory as its reply from Redis would have been charged.
-absl::Status AdmitValue(const Grant& grant, CallContext& call, redis::Allowance& allowance,
-                        std::size_t bytes);
+// TOO_LARGE for an operation that ran.
+absl::Status ReplyTooLarge(const Grant& grant);
 
 }  // namespace cistern::cache
 

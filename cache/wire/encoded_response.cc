@@ -64,10 +64,14 @@ void EncodedResponse::AddValue(Of type, Value&& value) {
   pieces_.push_back(std::move(value).Release());
 }
 
-void EncodedResponse::AddResult(const v1::Result& result) {
-  const std::size_t size = result.ByteSizeLong();
-  result.SerializeWithCachedSizesToArray(
-      WriteFieldHeader(kNestingField, size, Extend(FieldSize(size))));
+void EncodedResponse::AddResult(int field, const google::protobuf::MessageLite& content) {
+  const auto tag = static_cast<std::uint32_t>(field << 3 | 2);
+  const std::size_t size = content.ByteSizeLong();
+  const std::size_t result_size =
+      CodedOutputStream::VarintSize32(tag) + CodedOutputStream::VarintSize64(size) + size;
+  std::uint8_t* wire = WriteFieldHeader(kNestingField, result_size, Extend(FieldSize(result_size)));
+  wire = CodedOutputStream::WriteTagToArray(tag, wire);
+  content.SerializeWithCachedSizesToArray(CodedOutputStream::WriteVarint64ToArray(size, wire));
 }
 
 std::uint8_t* EncodedResponse::Extend(std::size_t bytes) {

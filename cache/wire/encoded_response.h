@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "cache/value.h"
@@ -25,10 +26,11 @@ class EncodedResponse {
 
   // Adds the GetResponse for `value`, as the next result or as the whole.
   void AddValue(Of type, Value&& value);
-  // Adds the next result of a BatchResponse.
-  void AddResult(const v1::Result& result);
+  // Adds the next result of a BatchResponse, which has `content` as its field of that number.
+  void AddResult(int field, const google::protobuf::MessageLite& content);
   // Adds the fields of a message of the response's own type.
   void Merge(const google::protobuf::MessageLite& message);
+  void Merge(std::string_view serialized) { tail_ += serialized; }
 
   std::size_t size() const { return pieces_size_ + tail_.size(); }
 

@@ -58,13 +58,4 @@ std::string SkimmedBatch::Skim(std::string_view wire) {
   return rest;
 }
 
-const v1::Operation& SkimmedBatch::PlainGet() {
-  static const v1::Operation* const kOperation = [] {
-    auto* operation = new v1::Operation;
-    operation->mutable_get();
-    return operation;
-  }();
-  return *kOperation;
-}
-
 }  // namespace cistern::cache

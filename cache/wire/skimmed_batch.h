@@ -28,25 +28,23 @@ class SkimmedBatch {
   std::string Skim(std::string_view wire);
   v1::BatchRequest& rest() { return rest_; }
 
-  const std::string& cache() const { return rest_.cache(); }
   bool atomic() const { return rest_.atomic(); }
   std::size_t size() const { return gets_.size() + rest_.operations_size(); }
 
-  // Calls visit(operation, key) for each operation in order. Only a Get has a `key`, and that
-  // stands in for the one in `operation`. Both live as long as the batch.
-  template <typename Visitor>
-  void ForEach(Visitor visit) const {
+  // Calls, for each operation in order, visit_get(key) if it is a plain Get that was skimmed, and
+  // otherwise visit_other(operation). Keys and operations live as long as the batch.
+  template <typename GetVisitor, typename OtherVisitor>
+  void ForEach(GetVisitor visit_get, OtherVisitor visit_other) const {
     int others = 0;
     const auto visit_others_up_to = [&](int end) {
       for (; others < std::min(end, rest_.operations_size()); ++others) {
-        visit(rest_.operations(others), std::string_view(rest_.operations(others).get().key()));
+        visit_other(rest_.operations(others));
       }
     };
-    const v1::Operation& plain_get = PlainGet();
     std::size_t key_begin = 0;
     for (const Get& get : gets_) {
       visit_others_up_to(get.others_before);
-      visit(plain_get, std::string_view(keys_.data() + key_begin, get.key_size));
+      visit_get(std::string_view(keys_.data() + key_begin, get.key_size));
       key_begin += get.key_size;
     }
     visit_others_up_to(rest_.operations_size());
@@ -57,8 +55,6 @@ class SkimmedBatch {
     std::uint32_t key_size;
     int others_before;
   };
-
-  static const v1::Operation& PlainGet();
 
   v1::BatchRequest& rest_;
   std::vector<Get> gets_;

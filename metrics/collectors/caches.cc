@@ -22,9 +22,10 @@ void CollectCaches(const Sources& sources, Families& families) {
       families.Counter("cistern_lookups_total", "Keys looked up, by where the answer came from.",
                        With(labels, "result", result), count);
     };
-    add_lookups("near_hit", cache->lookups().near_hits);
-    add_lookups("hit", cache->lookups().hits);
-    add_lookups("miss", cache->lookups().misses);
+    const cache::Lookups lookups = cache->lookups().Sum();
+    add_lookups("near_hit", lookups.near_hits);
+    add_lookups("hit", lookups.hits);
+    add_lookups("miss", lookups.misses);
     families.Gauge("cistern_pending_bytes", "Bytes counted against limits.max_pending_bytes.",
                    labels, cache->account().used());
     families.Gauge("cistern_pending_max_bytes", "The cache's share of limits.max_pending_bytes.",

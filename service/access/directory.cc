@@ -43,14 +43,15 @@ Directory::Directory(const Config& config, const cache::Registry& caches)
   if (open_) {
     Client& anyone = clients_.emplace_back(Client{.name = std::string(kAnonymous)});
     for (const auto& [name, cache] : caches_) {
-      anyone.grants[name] = cache->GrantTo(anyone.name, cache::Access::kScript);
+      anyone.grants[name].Set(cache->GrantTo(anyone.name, cache::Access::kScript));
     }
   }
   for (const ClientConfig& entry : config.clients) {
     Client& client = clients_.emplace_back(Client{entry.name, entry.token, entry.certificate_name});
     for (const auto& [name, access] : entry.caches) {
       const auto cache = caches_.find(name);
-      if (cache != caches_.end()) client.grants[name] = cache->second->GrantTo(client.name, access);
+      if (cache == caches_.end()) continue;
+      client.grants[name].Set(cache->second->GrantTo(client.name, access));
     }
   }
 }
@@ -85,7 +86,7 @@ absl::StatusOr<cache::GrantPtr> Directory::Find(const Client& client,
     return Find(client, kDefault);
   }
   if (const auto grant = client.grants.find(cache); grant != client.grants.end()) {
-    return grant->second;
+    return grant->second.Get();
   }
   // Made on demand: counters for every pair of a client and a cache would take too much memory.
   if (const auto known = caches_.find(cache); known != caches_.end()) {

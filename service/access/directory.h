@@ -1,12 +1,13 @@
 #ifndef CISTERN_SERVICE_ACCESS_DIRECTORY_H_
 #define CISTERN_SERVICE_ACCESS_DIRECTORY_H_
 
+#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "absl/status/statusor.h"
 #include "cache/cache.h"
 #include "cache/registry.h"
@@ -25,7 +26,8 @@ class Directory {
     std::string name;
     std::string token;
     std::string certificate_name;
-    ByName<cache::GrantPtr> grants;
+    // By cache. Published, so that each thread counts its own references.
+    absl::node_hash_map<std::string, Published<cache::Grant>> grants;
   };
 
   // The name of every caller while the configuration lists no clients.
@@ -52,7 +54,7 @@ class Directory {
   const bool open_;
   const std::string admin_token_;
   const cache::Limits limits_;
-  std::vector<Client> clients_;
+  std::deque<Client> clients_;
   ByName<std::shared_ptr<cache::Cache>> caches_;
 };
 

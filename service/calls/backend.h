@@ -1,71 +1,74 @@
 #ifndef CISTERN_SERVICE_CALLS_BACKEND_H_
 #define CISTERN_SERVICE_CALLS_BACKEND_H_
 
-#include <cstddef>
-#include <string>
-#include <string_view>
+#include <google/protobuf/arena.h>
+#include <google/protobuf/message.h>
 
-#include "absl/status/statusor.h"
-#include "base/call_context.h"
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "base/published.h"
-#include "cache/cache.h"
+#include "cache/jobs/job.h"
 #include "cache/wire/skimmed_batch.h"
 #include "service/access/directory.h"
-#include "service/calls/slow_call_log.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service {
 
-// Counts a request that reached no cache, and returns `why`.
-absl::Status CountRefusal(absl::Status why);
+// What field 2 of a request repeats, if limits.max_batch_operations applies to it.
+enum class Items { kNone, kKeys, kOperations };
 
-inline absl::Status Parse(const rpc::Payload& payload, google::protobuf::Message& request) {
-  return payload.ParseInto(request);
-}
-inline absl::Status Parse(const rpc::Payload& payload, cache::SkimmedBatch& batch) {
-  const absl::Status fit = payload.Survey(*v1::BatchRequest::descriptor()).status;
-  if (!fit.ok()) return fit;
-  return payload.Parse(batch.rest(), [&](std::string_view wire) { return batch.Skim(wire); });
-}
-
-// What the handlers of CacheService share. Thread-safe.
-struct Backend {
-  // Identifies the caller, and only then parses `payload` into `request`, and finds its cache.
-  // Counts a refusal.
-  template <typename Request>
-  absl::StatusOr<cache::GrantPtr> Accept(const rpc::Call& call, const rpc::Payload& payload,
-                                         Request& request) const {
-    return Accept(call, payload, request, [&]() -> const std::string& { return request.cache(); });
-  }
-
-  // For a request that need not name its cache; `cache()` runs after it has been parsed.
-  template <typename Request, typename CacheName>
-  absl::StatusOr<cache::GrantPtr> Accept(const rpc::Call& call, const rpc::Payload& payload,
-                                         Request& request, CacheName cache) const {
-    const auto current = directory.Get();
-    const auto client = current->Identify(call);
-    if (!client.ok()) return CountRefusal(client.status());
-    if (absl::Status parsed = Parse(payload, request); !parsed.ok()) {
-      return CountRefusal(parsed);
-    }
-    auto grant = current->Find(**client, cache());
-    if (!grant.ok()) return CountRefusal(grant.status());
-    return grant;
-  }
-
-  Published<Directory> directory;
-  SlowCallLog slow_calls;
+// A request that is whole, and not yet parsed. Its field 1 names its cache.
+struct Arrival {
+  const rpc::Call& call;
+  const rpc::Payload& payload;
+  std::shared_ptr<CallContext> context;
+  TimePoint start;
+  cache::OperationKind kind;
+  Items items = Items::kNone;
+  bool invited = false;                // As in cache::Demand.
+  const std::string* cache = nullptr;  // If set, the request's own is not looked at.
 };
 
-// Names the client in `context`, and counts a request against the cache's budget. If that is full,
-// gives OVERLOADED and counts it as the outcome of an operation of `kind`.
-absl::Status Admit(const cache::Grant& grant, CallContext& context, cache::OperationKind kind,
-                   std::size_t request_bytes);
+// What came of an Arrival.
+struct Reception {
+  absl::Status refusal;
+  // Set if there is no refusal. With one, it is set if the request had a client and a cache, and
+  // its observer has been told.
+  std::optional<cache::Job> job;
+  std::size_t items = 0;  // As far as the request could be read.
+};
 
-// The size to admit a parsed request by: one of many small fields far outgrows its wire form.
-inline std::size_t Weigh(const rpc::Payload& payload, const google::protobuf::Arena& arena) {
-  return payload.size() + arena.SpaceAllocated() / 2;
-}
+// What the handlers of CacheService share. Thread-safe.
+class Backend {
+ public:
+  explicit Backend(Ledger& ledger) : ledger_(ledger) {}
+
+  // UNAUTHENTICATED, and counted, if the headers are not those of a client. No body is read before.
+  absl::Status Screen(const rpc::Call& call) const;
+
+  // Finds the request's client and cache, has it admitted, and only then parses it into `request`,
+  // which is on an arena.
+  Reception Receive(Arrival arrival, google::protobuf::Message& request) const;
+  Reception Receive(Arrival arrival, cache::SkimmedBatch& request) const;
+
+  Ledger& ledger() const { return ledger_; }
+
+  Published<Directory> directory;
+
+ private:
+  Reception Receive(Arrival arrival, const google::protobuf::Message& request,
+                    absl::FunctionRef<absl::Status()> parse) const;
+
+  Ledger& ledger_;
+};
+
+// The trace id in the call's W3C `traceparent` header; empty if it has no valid one.
+std::string TraceIdOf(const rpc::Call& call);
 
 }  // namespace cistern::service
 

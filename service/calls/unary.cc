@@ -2,23 +2,17 @@
 
 namespace cistern::service {
 
-cache::GrantPtr AdmitUnary(rpc::UnaryCall& call, const rpc::Payload& payload,
-                           absl::StatusOr<cache::GrantPtr> grant, cache::OperationKind kind) {
-  const absl::Status status =
-      grant.ok() ? Admit(**grant, *call.context(), kind, Weigh(payload, call.arena()))
-                 : grant.status();
-  if (status.ok()) return *std::move(grant);
-  call.Fail(status);
-  return nullptr;
-}
-
-bool Conclude(Backend& backend, rpc::UnaryCall& call, const cache::Grant& grant,
-              const absl::Status& outcome) {
-  if (backend.slow_calls.IsSlow(call.start_time())) {
-    backend.slow_calls.Write(call.start_time(), grant, *call.context(), outcome, TraceIdOf(call));
-  }
-  if (!outcome.ok()) call.Fail(outcome);
-  return outcome.ok();
+rpc::Service::Method OperationMethod(Backend& backend, const cache::OperationRow& row) {
+  const auto handler = [&backend, &row](rpc::UnaryCall& call, const rpc::Payload& payload) {
+    google::protobuf::Message& request = *row.request_type->New(&call.arena());
+    auto* unary = UnaryJob<cache::EncodedResponse>::Begin(backend, call, payload, row.kind,
+                                                          Items::kNone, request);
+    if (unary == nullptr) return;
+    if (row.traits.raw) call.context()->caller.peer = call.Peer();  // It may hold a connection.
+    cache::RunOperation(unary->job, cache::Operation::Of(row, request), unary->response,
+                        unary->Conclusion());
+  };
+  return {std::string(row.kind.rpc()), handler};
 }
 
 }  // namespace cistern::service

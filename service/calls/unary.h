@@ -1,97 +1,104 @@
 #ifndef CISTERN_SERVICE_CALLS_UNARY_H_
 #define CISTERN_SERVICE_CALLS_UNARY_H_
 
-// Turns a function of cache/calls/ into the handler of a unary RPC.
+#include <google/protobuf/arena.h>
 
 #include <concepts>
-#include <cstddef>
-#include <memory>
+#include <string>
 #include <utility>
 
-#include "cache/cache.h"
 #include "cache/calls/batch.h"
-#include "cistern/v1/cache.pb.h"
 #include "service/calls/backend.h"
 #include "service/rpc/service.h"
 
 namespace cistern::service {
 
-// Takes `call` as far as it can run: null if it has been failed instead.
-cache::GrantPtr AdmitUnary(rpc::UnaryCall& call, const rpc::Payload& payload,
-                           absl::StatusOr<cache::GrantPtr> grant, cache::OperationKind kind);
+// Turns the functions of cache/calls/ into methods of CacheService. All that a call needs is on its
+// arena, and so has the call as its one owner.
 
-// Writes the slow-call log, and fails the call unless `outcome` is OK. Returns whether it is.
-bool Conclude(Backend& backend, rpc::UnaryCall& call, const cache::Grant& grant,
-              const absl::Status& outcome);
+// The RPC of a row.
+rpc::Service::Method OperationMethod(Backend& backend, const cache::OperationRow& row);
 
-// An empty request or response that lives as long as `arena`.
-template <typename T>
-T& NewOn(google::protobuf::Arena& arena) {
-  if constexpr (std::derived_from<T, google::protobuf::Message>) {
-    return rpc::NewMessage<T>(arena);
-  } else if constexpr (std::default_initializable<T>) {
-    return *google::protobuf::Arena::Create<T>(&arena);
+struct UnaryOptions {
+  Items items = Items::kNone;
+  bool cancel_on_drain = false;  // As UnaryCall::CancelOnDrain().
+};
+
+// An RPC with a function of its own.
+template <typename Request, typename Response>
+rpc::Service::Method UnaryMethod(Backend& backend, const std::string& name,
+                                 void (*run)(cache::Job&, const Request&, Response&, Done),
+                                 UnaryOptions options = {});
+
+// The rest is how.
+
+// One unary call, from its admission to its answer.
+template <typename Response>
+class UnaryJob {
+ public:
+  // Null if the call has been failed instead.
+  template <typename Request>
+  static UnaryJob* Begin(Backend& backend, rpc::UnaryCall& call, const rpc::Payload& payload,
+                         cache::OperationKind kind, Items items, Request& request) {
+    Reception reception =
+        backend.Receive({call, payload, call.context(), call.start_time(), kind, items}, request);
+    if (!reception.refusal.ok()) {
+      call.Fail(reception.refusal);
+      return nullptr;
+    }
+    return google::protobuf::Arena::Create<UnaryJob>(&call.arena(), call,
+                                                     *std::move(reception.job));
+  }
+
+  UnaryJob(rpc::UnaryCall& call, cache::Job job) : job(std::move(job)), call_(call) {}
+
+  // Ends the call, and with it this object.
+  Done Conclusion() {
+    return [this](absl::Status outcome) {
+      rpc::Pieces pieces = outcome.ok() ? TakeResponse() : rpc::Pieces();
+      job.observer.RequestEnded(outcome, rpc::SizeOf(pieces), [this] { return TraceIdOf(call_); });
+      outcome.ok() ? call_.Finish(std::move(pieces)) : call_.Fail(outcome);
+    };
+  }
+
+  cache::Job job;
+  Response response;
+
+ private:
+  rpc::Pieces TakeResponse() {
+    if constexpr (std::same_as<Response, cache::EncodedResponse>) {
+      return response.TakePieces();
+    } else {
+      return rpc::Serialize(response);
+    }
+  }
+
+  rpc::UnaryCall& call_;
+};
+
+// An empty request that lives as long as `arena`.
+template <typename Request>
+Request& NewRequest(google::protobuf::Arena& arena) {
+  if constexpr (std::derived_from<Request, google::protobuf::Message>) {
+    return rpc::NewMessage<Request>(arena);
   } else {
-    return *google::protobuf::Arena::Create<T>(&arena, arena);
+    return *google::protobuf::Arena::Create<Request>(&arena, arena);
   }
 }
 
-// A Done that concludes `call` with `response`. Its state is on the call's arena.
-template <typename Response>
-Done Concluding(Backend& backend, rpc::UnaryCall& call, cache::GrantPtr grant, Response& response) {
-  struct State {
-    Backend& backend;
-    rpc::UnaryCall& call;
-    cache::GrantPtr grant;
-    Response& response;
-  };
-  const State* state = google::protobuf::Arena::Create<State>(
-      &call.arena(), State{backend, call, std::move(grant), response});
-  return [state](absl::Status outcome) {
-    if (!Conclude(state->backend, state->call, *state->grant, outcome)) return;
-    if constexpr (std::same_as<Response, cache::EncodedResponse>) {
-      state->call.Finish(state->response.TakePieces());
-    } else {
-      state->call.Finish(state->response);
-    }
-  };
-}
-
-enum class OnDrain {
-  kFinish,
-  kCancel,  // As UnaryCall::CancelOnDrain().
-};
-
-// For an RPC with a function of its own.
 template <typename Request, typename Response>
-rpc::UnaryHandler Unary(Backend& backend, cache::OperationKind kind,
-                        void (*run)(cache::GrantPtr, std::shared_ptr<CallContext>, const Request&,
-                                    Response&, Done),
-                        OnDrain on_drain = OnDrain::kFinish) {
-  return [&backend, kind, run, on_drain](rpc::UnaryCall& call, const rpc::Payload& payload) {
-    auto& request = NewOn<Request>(call.arena());
-    const auto grant = AdmitUnary(call, payload, backend.Accept(call, payload, request), kind);
-    if (!grant) return;
-    if (on_drain == OnDrain::kCancel) call.CancelOnDrain();
-    auto& response = NewOn<Response>(call.arena());
-    run(grant, call.context(), request, response, Concluding(backend, call, grant, response));
-  };
-}
-
-// For an RPC that is one kind of Operation. The request is parsed in place, and never copied.
-template <typename Request>
-rpc::UnaryHandler Operation(Backend& backend, Request* (v1::Operation::*request_of)()) {
-  return [&backend, request_of](rpc::UnaryCall& call, const rpc::Payload& payload) {
-    auto& operation = NewOn<v1::Operation>(call.arena());
-    Request& request = *(operation.*request_of)();
-    const auto kind = static_cast<cache::OperationKind>(operation.kind_case() - 1);
-    const auto grant = AdmitUnary(call, payload, backend.Accept(call, payload, request), kind);
-    if (!grant) return;
-    if (operation.has_execute()) call.context()->caller.peer = call.Peer();
-    auto& response = NewOn<cache::EncodedResponse>(call.arena());
-    cache::RunOperation(grant, call.context(), operation, response,
-                        Concluding(backend, call, grant, response));
-  };
+rpc::Service::Method UnaryMethod(Backend& backend, const std::string& name,
+                                 void (*run)(cache::Job&, const Request&, Response&, Done),
+                                 UnaryOptions options) {
+  const auto kind = cache::OperationKind::Named(name);
+  return {name, [&backend, kind, run, options](rpc::UnaryCall& call, const rpc::Payload& payload) {
+            auto& request = NewRequest<Request>(call.arena());
+            auto* unary =
+                UnaryJob<Response>::Begin(backend, call, payload, kind, options.items, request);
+            if (unary == nullptr) return;
+            if (options.cancel_on_drain) call.CancelOnDrain();
+            run(unary->job, request, unary->response, unary->Conclusion());
+          }};
 }
 
 }  // namespace cistern::service

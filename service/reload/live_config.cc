@@ -161,7 +161,7 @@ absl::StatusOr<LiveConfig::Report> LiveConfig::TryReload() {
 void LiveConfig::Apply(Config config) {
   caches_.Apply(config.caches, config.limits, config.pool);
   backend_.directory.Set(std::make_shared<const Directory>(config, caches_));
-  backend_.slow_calls.SetThreshold(config.slow_call_threshold);
+  caches_.slow_calls().SetThreshold(config.slow_call_threshold);
   message_limits_.max_bytes = config.limits.max_message_size;
   message_limits_.max_fields = MaxFields(config.limits);
   port_certificates_.Set(

@@ -7,6 +7,7 @@
 #include <google/protobuf/arena.h>
 #include <google/protobuf/message.h>
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -25,6 +26,12 @@ inline Pieces Serialize(const google::protobuf::Message& message) {
   Pieces pieces;
   pieces.push_back(message.SerializeAsString());
   return pieces;
+}
+
+inline std::size_t SizeOf(const Pieces& pieces) {
+  std::size_t size = 0;
+  for (const std::string& piece : pieces) size += piece.size();
+  return size;
 }
 
 // An empty message that lives as long as `arena`.

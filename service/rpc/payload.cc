@@ -96,7 +96,7 @@ Payload::Outline Payload::Survey(const Descriptor& type) const {
         fmt::format("the request has {} bytes, and limits.max_message_size is {}", size_, limit));
     return outline;
   }
-  if (sound && size_ > max_fields * kSmallestField) {
+  if (sound && size_ > std::min(kLargestJoined, max_fields * kSmallestField)) {
     sound = Scan([&](CodedInputStream& input) {
       return CountFields(input, type, max_fields, outline.counted_fields);
     });

@@ -57,6 +57,14 @@ TEST(LedgerTest, CreditDoesNotOutliveALimit) {
   EXPECT_EQ(total.used(), 5 * kMiB + 100);
 }
 
+TEST(LedgerTest, AnOverdraftIsSharedByAllWhoUseIt) {
+  Account total(100);
+  const Charge first = total.TryCharge(130, 50).value();
+  EXPECT_FALSE(total.TryCharge(21, 50));
+  EXPECT_TRUE(total.TryCharge(20, 50));
+  EXPECT_EQ(total.used(), 130U);
+}
+
 TEST(LedgerTest, FloodedAccountsLeaveRoomForAnother) {
   Account total(64 * kMiB);
   std::vector<Charge> held;

@@ -8,6 +8,7 @@
 
 #include "cache/calls/batch.h"
 #include "cache/calls/borrow_session.h"
+#include "cache/jobs/admission.h"
 #include "cache/registry.h"
 #include "tests/support/redis_cluster.h"
 #include "tests/support/redis_server.h"
@@ -52,11 +53,10 @@ class ConcurrencyTest : public testing::Test {
     set.set_value(value);
     request.add_operations()->mutable_get()->set_key(set.key());
     request.add_operations()->mutable_increment()->set_key("count");
-    const auto call = std::make_shared<CallContext>();
-    EXPECT_TRUE(grant->Admit(*call, request.ByteSizeLong()).ok());
+    Job job(grant, std::make_shared<CallContext>(), OperationKind::Batch(), Now(), 0);
+    EXPECT_TRUE(Admit(job, {.bytes = request.ByteSizeLong()}).ok());
     EncodedResponse response;
-    EXPECT_TRUE(
-        Await([&](Done done) { RunBatch(grant, call, batch, response, std::move(done)); }).ok());
+    EXPECT_TRUE(Await([&](Done done) { RunBatch(job, batch, response, std::move(done)); }).ok());
     return response.TakeBatchResponse();
   }
 

@@ -1,4 +1,4 @@
-#include "cache/hot_keys.h"
+#include "cache/records/hot_keys.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

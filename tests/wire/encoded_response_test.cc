@@ -74,7 +74,7 @@ TEST(EncodedResponseTest, WritesABatchResponseAndReadsItBack) {
     *expected.add_results()->mutable_get() = ResponseFor(value);
     v1::Result& other = *expected.add_results();
     other.mutable_get_and_delete()->set_value(value.value_or(""));
-    response.AddResult(other);
+    response.AddResult(v1::Result::kGetAndDeleteFieldNumber, other.get_and_delete());
   }
   v1::BatchResponse summary;
   summary.set_failed_count(3);

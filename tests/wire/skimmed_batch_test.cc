@@ -20,10 +20,11 @@ std::optional<v1::BatchRequest> ReadSkimming(const std::string& wire) {
   if (!batch.rest().ParseFromString(batch.Skim(wire))) return std::nullopt;
   v1::BatchRequest request = batch.rest();
   request.clear_operations();
-  batch.ForEach([&](const v1::Operation& operation, std::string_view key) {
-    v1::Operation& copy = *request.add_operations() = operation;
-    if (copy.has_get()) copy.mutable_get()->set_key(std::string(key));
-  });
+  batch.ForEach(
+      [&](std::string_view key) {
+        request.add_operations()->mutable_get()->set_key(std::string(key));
+      },
+      [&](const v1::Operation& operation) { *request.add_operations() = operation; });
   EXPECT_EQ(batch.size(), static_cast<std::size_t>(request.operations_size()));
   return request;
 }

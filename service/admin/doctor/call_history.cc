@@ -21,9 +21,9 @@ void CallHistory::Sample(const cache::Registry& caches) {
   const MutexLock lock(mutex_);
   if (now < next_sample_) return;
   next_sample_ = now + std::chrono::seconds(1);
-  std::erase_if(by_cache_, [](const auto& entry) { return entry.first.expired(); });
   for (const auto& cache : caches.All()) {
-    Past& past = by_cache_[cache];
+    Past& past = by_cache_[cache->name()];
+    if (std::exchange(past.cache, cache).lock() != cache) past.seconds.clear();
     const CallTally earlier = std::exchange(past.total, TallyOf(*cache));
     CallTally calls = Difference(earlier, past.total);
     if (!calls.empty()) past.seconds.push_back({now, std::move(calls)});
@@ -35,9 +35,11 @@ std::vector<CallTally> CallHistory::Recent(const std::shared_ptr<cache::Cache>& 
   std::vector<CallTally> recent;
   const MutexLock lock(mutex_);
   CallTally sampled;
-  if (const auto past = by_cache_.find(cache); past != by_cache_.end()) {
+  if (const auto past = by_cache_.find(cache->name()); past != by_cache_.end()) {
     sampled = past->second.total;
-    for (const Second& second : past->second.seconds) recent.push_back(second.calls);
+    if (past->second.cache.lock() == cache) {
+      for (const Second& second : past->second.seconds) recent.push_back(second.calls);
+    }
   }
   CallTally unsampled = Difference(sampled, TallyOf(*cache));
   if (!unsampled.empty()) recent.push_back(std::move(unsampled));

@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -18,7 +19,7 @@ namespace cistern::service {
 // Operations, by the static text of their label `operation` and of their outcome's cause.
 using CallTally = std::map<std::pair<std::string_view, std::string_view>, std::uint64_t>;
 
-// Of all clients, since the cache was made.
+// Of all clients, on every cache that has had this name.
 CallTally TallyOf(const cache::Cache& cache);
 // What was counted between two tallies of one cache. It holds no zeros.
 CallTally Difference(const CallTally& earlier, CallTally later);
@@ -41,13 +42,15 @@ class CallHistory {
     CallTally calls;
   };
   struct Past {
+    // Whose `seconds` these are. A reload that replaces a cache may have mended it.
+    std::weak_ptr<cache::Cache> cache;
     CallTally total;  // At the last sample.
     std::deque<Second> seconds;
   };
 
   mutable Mutex mutex_;
   TimePoint next_sample_ ABSL_GUARDED_BY(mutex_);
-  std::map<std::weak_ptr<cache::Cache>, Past, std::owner_less<>> by_cache_ ABSL_GUARDED_BY(mutex_);
+  std::map<std::string, Past> by_cache_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::service

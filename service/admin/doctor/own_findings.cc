@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/str_replace.h"
-#include "cache/cache.h"
+#include "cache/jobs/admission.h"
 
 namespace cistern::service {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/errors.h"
 #include "cache/calls/batch.h"
-#include "cache/calls/results.h"
+#include "cache/wire/results.h"
 #include "service/calls/streams/cache_stream.h"
 #include "service/calls/streams/streams.h"
 
@@ -20,8 +20,8 @@ constexpr std::size_t kMaxWaitingBatches = 32;
 constexpr std::size_t kMaxWaitingBytes = std::size_t{4} << 20;
 // Enough to share a write. Many more would no longer fit in the processor's cache.
 constexpr std::size_t kGatheredBatches = 4;
-// A request that was on its way when the budget filled is kept if it is no larger than this.
-constexpr std::size_t kMaxBytesOverBudget = std::size_t{256} << 10;
+// A refusal of up to this size is covered by what its stream is charged for being open.
+constexpr std::size_t kLargestFreeRefusal = 2048;
 
 google::protobuf::ArenaOptions BatchArenaOptions() {
   google::protobuf::ArenaOptions options;
@@ -36,10 +36,7 @@ struct Batch {
   cache::SkimmedBatch request{arena};
   cache::EncodedResponse response;
   std::size_t weight = 0;
-  std::shared_ptr<CallContext> context;
-  cache::GrantPtr grant;  // Null if the batch was refused; then these two say how.
-  absl::Status refusal;
-  std::size_t refused_operations = 0;
+  Reception reception;
 };
 
 // Runs the waiting batches as one round, sends the responses, and only then starts the next round.
@@ -50,8 +47,8 @@ class BatchStream final : public CacheStream {
 
   void OnRequest(const rpc::Payload& payload) override {
     if (end_) return;
-    std::unique_ptr<Batch> batch = Accept(payload);
-    if (batch->refusal.code() == absl::StatusCode::kUnauthenticated) return End(batch->refusal);
+    std::unique_ptr<Batch> batch = Receive(payload);
+    if (absl::IsUnauthenticated(batch->reception.refusal)) return End(batch->reception.refusal);
     waiting_bytes_ += batch->weight;
     waiting_.push_back(std::move(batch));
     Advance();
@@ -71,38 +68,30 @@ class BatchStream final : public CacheStream {
   void OnEnd() override {
     CacheStream::OnEnd();
     for (const auto& batch : waiting_) {
-      if (batch->grant) cache::CountAbandoned(*batch->grant, batch->request, stream().departure());
+      if (!batch->reception.refusal.ok()) continue;
+      cache::Job& job = *batch->reception.job;
+      job.call->Abandon(stream().departure());
+      cache::ObserveAbandoned(job, batch->request);
+      Observe(job, absl::OkStatus(), 0);
     }
   }
 
  private:
-  using Round = std::vector<std::unique_ptr<Batch>>;
-
-  std::unique_ptr<Batch> Accept(const rpc::Payload& payload) {
+  std::unique_ptr<Batch> Receive(const rpc::Payload& payload) {
     auto batch = std::make_unique<Batch>();
-    const auto grant = backend().Accept(stream(), payload, batch->request);
-    if (!grant.ok()) return Refused(payload, grant.status());
-    batch->grant = *grant;
-    batch->weight = Weigh(payload, batch->arena);
-    batch->context = stream().NewContext();
-    batch->context->caller.client = batch->grant->client;
-    const absl::Status admitted = batch->grant->Admit(*batch->context, batch->weight);
-    if (admitted.ok() || ReasonOf(admitted) == Reason::kOverloaded) {
-      last_grant_ = batch->grant;
-      if (admitted.ok() || batch->weight <= kMaxBytesOverBudget) return batch;
+    Arrival arrival = Arrived(payload, cache::OperationKind::Batch());
+    arrival.items = Items::kOperations;
+    arrival.invited = true;
+    Reception reception = backend().Receive(std::move(arrival), batch->request);
+    if (reception.job && reception.job->grant->access != cache::Access::kNone) {
+      last_grant_ = reception.job->grant;
     }
-    batch->grant->counters->Count(cache::OperationKind::kBatch, cache::Outcome(admitted));
-    return Refused(payload, admitted);
-  }
-
-  // Holds nothing of the request but how many results it needs: one, if it cannot be read.
-  std::unique_ptr<Batch> Refused(const rpc::Payload& payload, const absl::Status& why) const {
-    auto batch = std::make_unique<Batch>();
-    batch->refusal = why;
-    const auto limit = backend().directory.Get()->limits().max_batch_operations;
-    batch->refused_operations = std::max<std::size_t>(
-        std::min<std::size_t>(payload.Survey(*v1::BatchRequest::descriptor()).second_fields, limit),
-        1);
+    if (reception.refusal.ok()) {
+      batch->weight = payload.size() + batch->arena.SpaceAllocated() / 2;
+    } else {
+      batch = std::make_unique<Batch>();  // Nothing has been charged for what was parsed.
+    }
+    batch->reception = std::move(reception);
     return batch;
   }
 
@@ -141,22 +130,21 @@ class BatchStream final : public CacheStream {
   void StartRound() {
     busy_ = true;
     gathered_ = 0;
-    const cache::GrantPtr grant = waiting_.front()->grant;
-    if (!grant) return SendRefusal(*TakeFirst());
+    if (!waiting_.front()->reception.refusal.ok()) return SendRefusal(TakeFirst()->reception);
 
-    Round round;
-    std::vector<cache::StreamMessage> messages;
-    while (!waiting_.empty() && waiting_.front()->grant == grant && round.size() < round_size_) {
-      Batch& batch = *round.emplace_back(TakeFirst());
-      messages.push_back({&batch.request, &batch.response});
+    const cache::Grant* grant = waiting_.front()->reception.job->grant.get();
+    const auto joins = [grant](const Reception& next) {
+      return next.refusal.ok() && next.job->grant.get() == grant;
+    };
+    messages_.clear();
+    while (!waiting_.empty() && joins(waiting_.front()->reception) && round_.size() < round_size_) {
+      Batch& batch = *round_.emplace_back(TakeFirst());
+      messages_.push_back({&*batch.reception.job, &batch.request, &batch.response});
     }
-    const auto context = round.front()->context;
-    messages_ = std::move(messages);
-    cache::RunRound(
-        grant, context, messages_,
-        BeginStep(grant, context, [this, round = std::move(round)](absl::Status) mutable {
-          Send(std::move(round));
-        }));
+    const auto context = stream().NewContext();
+    cache::RunRound(context, messages_, BeginWork(context, [this, context](const absl::Status&) {
+                      SendRound(*context);
+                    }));
   }
 
   std::unique_ptr<Batch> TakeFirst() {
@@ -166,21 +154,36 @@ class BatchStream final : public CacheStream {
     return batch;
   }
 
-  void SendRefusal(const Batch& batch) {
-    stream().Write(cache::FailWhole(batch.refused_operations, batch.refusal,
-                                    backend().directory.Get()->limits().max_message_size));
+  // One result for each operation, or one if they cannot be counted.
+  void SendRefusal(const Reception& refused) {
+    const cache::Limits limits = backend().directory.Get()->limits();
+    const std::size_t most = refused.job ? refused.items : limits.max_batch_operations;
+    rpc::Pieces response;
+    response.push_back(cache::FailWhole(std::max<std::size_t>(std::min(refused.items, most), 1),
+                                        refused.refusal, limits.max_message_size));
+    const std::size_t bytes = rpc::SizeOf(response);
+    const auto hold = stream().NewContext();
+    hold->account = &backend().ledger().refusals();
+    std::optional<Charge> charge = hold->TryCharge(bytes > kLargestFreeRefusal ? bytes : 0);
+    if (!charge) return stream().Finish(refused.refusal);
+    hold->Keep(*std::move(charge));
+    stream().Queue(std::move(response), hold);
+    stream().Flush();
   }
 
-  // On any thread. Nothing else touches `round_size_` until OnSent().
-  void Send(Round round) {
-    // The first batch's context has reserved the replies of all, so it goes with the last response.
-    std::swap(round.front()->context, round.back()->context);
-    for (auto& batch : round) {
-      stream().Queue(batch->response.TakePieces(), std::move(batch->context));
-      batch.reset();
+  // On any thread. Nothing else touches `round_` or `round_size_` until OnSent().
+  void SendRound(CallContext& context) {
+    // The replies of all were charged to the round, and are held until the last response is sent.
+    round_.back()->reception.job->call->Keep(context.TakeCharges());
+    std::size_t round_bytes = 0;
+    for (const auto& batch : round_) {
+      cache::Job& job = *batch->reception.job;
+      round_bytes += batch->response.size();
+      Observe(job, absl::OkStatus(), batch->response.size());
+      stream().Queue(batch->response.TakePieces(), job.call);
     }
-    const std::size_t bytes_each = stream().unsent_bytes() / round.size() + 1;
-    round_size_ = std::max<std::size_t>(kMaxWaitingBytes / bytes_each, 1);
+    round_size_ = std::max<std::size_t>(kMaxWaitingBytes / (round_bytes / round_.size() + 1), 1);
+    round_.clear();
     stream().Flush();
   }
 
@@ -189,7 +192,8 @@ class BatchStream final : public CacheStream {
   cache::GrantPtr last_grant_;
   std::optional<absl::Status> end_;  // To finish with, once the waiting batches are answered.
   bool busy_ = false;                // A round is running, or its responses are unsent.
-  std::vector<cache::StreamMessage> messages_;  // Of that round.
+  std::vector<std::unique_ptr<Batch>> round_;
+  std::vector<cache::StreamMessage> messages_;  // Of `round_`.
   std::size_t round_size_ = 1;
   std::size_t gathered_ = 0;  // How many were waiting a turn ago.
   bool awaiting_turn_ = false;

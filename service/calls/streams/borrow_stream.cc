@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -24,36 +24,40 @@ bool ListsCommand(const cache::Grant& grant, const v1::BorrowRequest& request) {
   });
 }
 
+struct BorrowMessage {
+  std::optional<cache::Job> job;
+  google::protobuf::Arena arena;
+  v1::BorrowRequest& request = rpc::NewMessage<v1::BorrowRequest>(arena);
+  v1::BorrowResponse& response = rpc::NewMessage<v1::BorrowResponse>(arena);
+};
+
 // Reads a request when the answer to the one before has been sent.
 class BorrowStream final : public CacheStream {
  public:
   using CacheStream::CacheStream;
 
   void OnRequest(const rpc::Payload& payload) override {
-    const auto step = std::make_shared<Step>();
-    if (const absl::Status refusal = Accept(payload, *step); !refusal.ok()) {
-      return stream().Finish(refusal);
-    }
-    const auto context = stream().NewContext();
-    context->caller.peer = peer_;
-    const std::size_t weight = Weigh(payload, step->arena);
-    if (session_) {
-      // To refuse this command would cost the caller its connection, and what it has set up there.
-      context->caller.client = grant_->client;
-      grant_->Admit(*context, weight).IgnoreError();
-    } else {
-      const absl::Status admitted = Admit(*grant_, *context, cache::OperationKind::kBorrow, weight);
-      if (!admitted.ok()) return stream().Finish(admitted);
-      session_ = std::make_shared<cache::BorrowSession>(
-          grant_, [this, weak = weak_from_this()](absl::Status why) {
-            if (const auto alive = weak.lock()) EndWhenIdle(why);
-          });
-    }
-    if (!MarkRunning()) return;
-    session_->Run(context, step->request, step->response,
-                  BeginStep(grant_, context, [this, context, step](absl::Status outcome) {
-                    Answer(outcome, step->response, context);
-                  }));
+    static const auto kKind = cache::OperationKind::Named("Borrow");
+    auto message = std::make_unique<BorrowMessage>();
+    Arrival arrival = Arrived(payload, kKind);
+    arrival.context->caller.peer = peer_;
+    // To refuse a later command costs the caller its connection, and what it has set up there.
+    arrival.invited = session_ != nullptr;
+    if (grant_) arrival.cache = &grant_->cache->name();
+    Reception reception = backend().Receive(std::move(arrival), message->request);
+    if (!reception.refusal.ok()) return stream().Finish(reception.refusal);
+    cache::Job& job = message->job.emplace(*std::move(reception.job));
+
+    if (!session_) OpenSession(job.grant);
+    absl::Status refusal = CheckAfterReload(*job.grant, message->request);
+    if (refusal.ok()) refusal = MarkRunning();
+    if (!refusal.ok()) return Answer(*message, refusal);
+    BorrowMessage& running = *message;
+    session_->Run(
+        job.call, running.request, running.response,
+        BeginWork(job.call, [this, message = std::move(message)](const absl::Status& outcome) {
+          Answer(*message, outcome);
+        }));
   }
 
   void OnSent() override {
@@ -72,48 +76,48 @@ class BorrowStream final : public CacheStream {
   }
 
  private:
-  struct Step {
-    google::protobuf::Arena arena;
-    v1::BorrowRequest& request = rpc::NewMessage<v1::BorrowRequest>(arena);
-    v1::BorrowResponse& response = rpc::NewMessage<v1::BorrowResponse>(arena);
-  };
+  void OpenSession(const cache::GrantPtr& grant) {
+    grant_ = grant;
+    session_ = std::make_shared<cache::BorrowSession>(
+        grant_, [this, weak = weak_from_this()](absl::Status why) {
+          if (const auto alive = weak.lock()) EndWhenIdle(why);
+        });
+  }
 
-  // Checks the caller at every request, so that a reload can take its access away.
-  absl::Status Accept(const rpc::Payload& payload, Step& step) {
-    const auto grant = backend().Accept(stream(), payload, step.request, [&]() -> auto& {
-      return grant_ ? grant_->cache->name() : step.request.cache();
-    });
-    if (!grant.ok()) return grant.status();
-    if (!grant_) grant_ = *grant;
-    if (grant_ == *grant) return absl::OkStatus();
-    // The session checks each command against the grant that it began with.
-    if (ListsCommand(*grant_, step.request) && !ListsCommand(**grant, step.request)) {
+  // The session checks each command against the grant that it began with, which a reload may have
+  // narrowed to `present`.
+  absl::Status CheckAfterReload(const cache::Grant& present,
+                                const v1::BorrowRequest& request) const {
+    if (&present == grant_.get()) return absl::OkStatus();
+    if (ListsCommand(*grant_, request) && !ListsCommand(present, request)) {
       return MakeError(Reason::kNotAllowed, "cache " + grant_->cache->name() +
                                                 ": allow_commands no longer lists this " +
-                                                step.request.args(0) + " command");
+                                                request.args(0) + " command");
     }
-    return (*grant)->Require(grant_->access, "a Borrow stream opened before the reload");
+    return present.Require(grant_->access, "a Borrow stream opened before the reload");
   }
 
-  // False if the stream has just ended, and the command must not run.
-  bool MarkRunning() {
-    const std::lock_guard lock(mutex_);
+  // Fails if the stream has just ended, and the command must not run.
+  absl::Status MarkRunning() {
+    const MutexLock lock(mutex_);
     running_ = end_.ok();
-    return running_;
+    return end_;
   }
 
-  void Answer(const absl::Status& outcome, const v1::BorrowResponse& response,
-              std::shared_ptr<CallContext> context) {
-    const std::lock_guard lock(mutex_);
+  // On any thread.
+  void Answer(BorrowMessage& message, const absl::Status& outcome) {
+    rpc::Pieces response = outcome.ok() ? rpc::Serialize(message.response) : rpc::Pieces();
+    Observe(*message.job, outcome, rpc::SizeOf(response));
+    const MutexLock lock(mutex_);
     running_ = false;
     if (!outcome.ok()) return stream().Finish(outcome);
-    stream().Write(response, std::move(context));
-    if (!end_.ok()) stream().Finish(end_);
+    stream().Queue(std::move(response), message.job->call);
+    end_.ok() ? stream().Flush() : stream().Finish(end_);
   }
 
   // A command that is under way gives its own answer first.
   void EndWhenIdle(const absl::Status& why) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     end_.Update(why);
     if (!running_) stream().Finish(end_);
   }
@@ -122,9 +126,9 @@ class BorrowStream final : public CacheStream {
   cache::GrantPtr grant_;
   std::shared_ptr<cache::BorrowSession> session_;
 
-  std::mutex mutex_;  // Guards the rest.
-  bool running_ = false;
-  absl::Status end_;
+  Mutex mutex_;
+  bool running_ ABSL_GUARDED_BY(mutex_) = false;
+  absl::Status end_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -2,27 +2,28 @@
 #include <utility>
 
 #include "cache/calls/scanner.h"
+#include "cache/jobs/admission.h"
 #include "service/calls/streams/cache_stream.h"
 #include "service/calls/streams/streams.h"
 
 namespace cistern::service {
 namespace {
 
-// Fetches a page when the one before has been sent.
+// Fetches a page when the one before has been sent. Each page is a job.
 class ScanStream final : public CacheStream {
  public:
   using CacheStream::CacheStream;
 
   void OnRequest(const rpc::Payload& payload) override {
-    v1::ScanRequest request;
-    auto grant = backend().Accept(stream(), payload, request);
-    if (!grant.ok()) return stream().Finish(grant.status());
-    grant_ = *std::move(grant);
-    request_hold_ = stream().NewContext();
-    const absl::Status admitted =
-        Admit(*grant_, *request_hold_, cache::OperationKind::kScan, payload.size());
-    if (!admitted.ok()) return stream().Finish(admitted);
-    scanner_ = std::make_shared<cache::Scanner>(grant_, std::move(request));
+    google::protobuf::Arena arena;
+    auto& request = rpc::NewMessage<v1::ScanRequest>(arena);
+    Reception reception = backend().Receive(Arrived(payload, kind_), request);
+    if (!reception.refusal.ok()) return stream().Finish(reception.refusal);
+    grant_ = reception.job->grant;
+    // The scanner keeps the request, and each page's command has a copy.
+    request_charge_ = reception.job->call->TakeCharges();
+    request_charge_.ShrinkTo(2 * payload.size());
+    scanner_ = std::make_shared<cache::Scanner>(grant_, request);
     FetchPage();
   }
 
@@ -35,24 +36,34 @@ class ScanStream final : public CacheStream {
   void OnWake() override { OnSent(); }
 
  private:
+  struct Page {
+    cache::Job job;
+    v1::ScanResponse response;
+  };
+
   void FetchPage() {
-    const auto context = stream().NewContext();
-    context->caller.client = grant_->client;
-    context->account = &grant_->cache->account();
-    const auto page = std::make_shared<v1::ScanResponse>();
-    scanner_->Next(context, *page,
-                   BeginStep(grant_, context, [this, context, page](absl::Status outcome) {
-                     const bool last = !outcome.ok() || scanner_->finished();
-                     if (outcome.ok() && !page->keys().empty()) {
-                       stream().Queue(rpc::Serialize(*page), context);
-                     }
-                     if (last) return stream().Finish(outcome);
-                     stream().Flush();
-                   }));
+    const auto page =
+        std::make_shared<Page>(Page{cache::Job(grant_, stream().NewContext(), kind_, Now(), 0)});
+    const absl::Status admitted = cache::Admit(page->job, {.invited = true});
+    if (!admitted.ok()) return Send(*page, admitted);
+    scanner_->Next(page->job.call, page->response,
+                   BeginWork(page->job.call,
+                             [this, page](const absl::Status& outcome) { Send(*page, outcome); }));
   }
 
+  // On any thread.
+  void Send(Page& page, const absl::Status& outcome) {
+    const bool last = !outcome.ok() || scanner_->finished();
+    const bool has_keys = outcome.ok() && !page.response.keys().empty();
+    rpc::Pieces response = has_keys ? rpc::Serialize(page.response) : rpc::Pieces();
+    Observe(page.job, outcome, rpc::SizeOf(response));
+    if (has_keys) stream().Queue(std::move(response), page.job.call);
+    last ? stream().Finish(outcome) : stream().Flush();
+  }
+
+  const cache::OperationKind kind_ = cache::OperationKind::Named("Scan");
   cache::GrantPtr grant_;
-  std::shared_ptr<CallContext> request_hold_;
+  Charge request_charge_;
   std::shared_ptr<cache::Scanner> scanner_;
 };
 

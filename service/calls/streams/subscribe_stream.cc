@@ -16,15 +16,13 @@ class SubscribeStream final : public rpc::StreamHandler {
       : StreamHandler(std::move(stream)), backend_(backend) {}
 
   void OnRequest(const rpc::Payload& payload) override {
-    v1::SubscribeRequest request;
+    google::protobuf::Arena arena;
+    auto& request = rpc::NewMessage<v1::SubscribeRequest>(arena);
     checked_against_ = backend_.directory.Get();
-    auto grant = backend_.Accept(stream(), payload, request);
-    if (!grant.ok()) return stream().Finish(grant.status());
-    grant_ = *std::move(grant);
-    request_hold_ = stream().NewContext();
-    const absl::Status admitted = Admit(*grant_, *request_hold_, cache::OperationKind::kSubscribe,
-                                        cache::Subscription::Weigh(request));
-    if (!admitted.ok()) return stream().Finish(admitted);
+    const Reception reception =
+        backend_.Receive({stream(), payload, stream().NewContext(), Now(), kind_}, request);
+    if (!reception.refusal.ok()) return stream().Finish(reception.refusal);
+    grant_ = reception.job->grant;
 
     auto subscription = cache::Subscription::Open(
         grant_, request, [&stream = stream()] { stream.WakeAfter(Duration::zero()); });
@@ -79,15 +77,18 @@ class SubscribeStream final : public rpc::StreamHandler {
 
   void Leave(const absl::Status& status, Departure departure = Departure::kNone) {
     if (subscription_ || !status.ok()) {
-      grant_->counters->Count(cache::OperationKind::kSubscribe, cache::Outcome(status, departure));
+      // A job of its own: the request's was let go with its charge, and to last long is no fault.
+      cache::Job ending(grant_, std::make_shared<CallContext>(), kind_, Now(), 0);
+      ending.call->Abandon(departure);
+      ending.observer.RequestEnded(status, 0, [this] { return TraceIdOf(stream()); });
     }
     subscription_.reset();
   }
 
+  const cache::OperationKind kind_ = cache::OperationKind::Named("Subscribe");
   Backend& backend_;
   std::weak_ptr<const Directory> checked_against_;
   cache::GrantPtr grant_;
-  std::shared_ptr<CallContext> request_hold_;
   std::unique_ptr<cache::Subscription> subscription_;
   bool confirmed_ = false;  // `subscribed` has been sent.
 };

@@ -1,15 +1,15 @@
-#ifndef CISTERN_CACHE_HOT_KEYS_H_
-#define CISTERN_CACHE_HOT_KEYS_H_
+#ifndef CISTERN_CACHE_RECORDS_HOT_KEYS_H_
+#define CISTERN_CACHE_RECORDS_HOT_KEYS_H_
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "pool/clock.h"
+#include "pool/mutex.h"
 
 namespace cistern::cache {
 
@@ -57,21 +57,21 @@ class HotKeys {
   }
 
   void Sample(std::string_view key, std::size_t value_bytes, std::uint32_t weight, TimePoint now);
-  void AdjustPeriod(TimePoint now);
-  void Age(TimePoint now);
+  void AdjustPeriod(TimePoint now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Age(TimePoint now) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   // Written under `mutex_`.
   std::atomic<std::uint32_t> period_ = 1;      // One read in this many is sampled; a power of two.
   std::atomic<std::size_t> record_bytes_ = 0;  // A value larger than this is always sampled.
   std::atomic<TimePoint> window_end_{};
 
-  std::mutex mutex_;  // Guards the rest.
-  int window_samples_ = 0;
-  TimePoint next_halving_{};
-  std::vector<Counter> most_read_;
-  std::vector<Counter> largest_;
+  Mutex mutex_;
+  int window_samples_ ABSL_GUARDED_BY(mutex_) = 0;
+  TimePoint next_halving_ ABSL_GUARDED_BY(mutex_){};
+  std::vector<Counter> most_read_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Counter> largest_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::cache
 
-#endif  // CISTERN_CACHE_HOT_KEYS_H_
+#endif  // CISTERN_CACHE_RECORDS_HOT_KEYS_H_

@@ -1,20 +1,16 @@
-#ifndef CISTERN_SERVICE_CALLS_SLOW_CALL_LOG_H_
-#define CISTERN_SERVICE_CALLS_SLOW_CALL_LOG_H_
+#ifndef CISTERN_CACHE_RECORDS_SLOW_CALL_LOG_H_
+#define CISTERN_CACHE_RECORDS_SLOW_CALL_LOG_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
-#include "absl/status/status.h"
 #include "base/call_context.h"
-#include "cache/cache.h"
-#include "pool/clock.h"
-#include "service/rpc/call.h"
+#include "cache/records/outcome.h"
 
-namespace cistern::service {
-
-// The trace id in the call's W3C `traceparent` header; empty if it has no valid one.
-std::string TraceIdOf(const rpc::Call& call);
+namespace cistern::cache {
 
 // Logs where the time of a slow call went. Lock-free.
 class SlowCallLog {
@@ -22,16 +18,25 @@ class SlowCallLog {
   // When Redis stalls every call is slow, and the log must not become the next problem.
   static constexpr int kMaxLinesPerSecond = 10;
 
+  struct SlowCall {
+    const CallContext& call;
+    std::string_view cache;
+    Outcome outcome;
+    Duration total;
+    std::size_t request_bytes;
+    std::size_t response_bytes;
+    std::string trace_id;  // Empty for none.
+  };
+
   // kOff for none.
   void SetThreshold(Duration threshold) { threshold_ = threshold; }
 
-  // Whether a call, or a step of a stream, that began at `start` and ends now is worth a line.
+  // Whether a call, or a message of a stream, that began at `start` and ends now is worth a line.
   bool IsSlow(TimePoint start) const {
     const Duration threshold = threshold_;
     return threshold >= Duration::zero() && Now() - start > threshold;
   }
-  void Write(TimePoint start, const cache::Grant& grant, const CallContext& context,
-             const absl::Status& outcome, const std::string& trace_id);
+  void Write(const SlowCall& slow);
 
  private:
   std::atomic<Duration> threshold_ = kOff;
@@ -40,6 +45,6 @@ class SlowCallLog {
   std::atomic<std::uint64_t> left_out_ = 0;
 };
 
-}  // namespace cistern::service
+}  // namespace cistern::cache
 
-#endif  // CISTERN_SERVICE_CALLS_SLOW_CALL_LOG_H_
+#endif  // CISTERN_CACHE_RECORDS_SLOW_CALL_LOG_H_

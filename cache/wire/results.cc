@@ -1,7 +1,6 @@
-#include "cache/calls/results.h"
+#include "cache/wire/results.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <spdlog/fmt/fmt.h>
 
 #include <algorithm>
 #include <string>
@@ -43,15 +42,8 @@ void SetError(const absl::Status& status, v1::Result& result) {
   error.set_redis_error(RedisWordOf(status));
 }
 
-absl::Status ReplyTooLarge(const Grant& grant) {
-  return MakeError(Reason::kTooLarge,
-                   fmt::format("cache {}: the command ran, but its reply does not fit in "
-                               "limits.max_message_size",
-                               grant.cache->name()));
-}
-
-void Fit(const Grant& grant, v1::BatchResponse& response) {
-  const std::size_t room = RoomForResults(grant.limits.max_message_size);
+void Fit(v1::BatchResponse& response, std::size_t limit, const absl::Status& too_large) {
+  const std::size_t room = RoomForResults(limit);
   auto& results = *response.mutable_results();
   std::size_t bytes = 0;
   for (const v1::Result& result : results) bytes += BytesOf(result);
@@ -63,7 +55,6 @@ void Fit(const Grant& grant, v1::BatchResponse& response) {
       bytes += BytesOf(*result);
     }
   };
-  const absl::Status too_large = ReplyTooLarge(grant);
   const auto drop_reply = [&](v1::Result& result) {
     SetError(too_large, result);
     response.set_failed_count(response.failed_count() + 1);
@@ -81,21 +72,25 @@ void Fit(const Grant& grant, v1::BatchResponse& response) {
   });
 }
 
-v1::BatchResponse FailWhole(std::size_t count, const absl::Status& error, std::size_t limit) {
+std::string FailWhole(std::size_t count, const absl::Status& error, std::size_t limit) {
   count = std::min(count, MostResults(limit));
-  v1::BatchResponse response;
-  response.set_failed_count(static_cast<int>(count));
-  v1::Result result;
-  SetError(error, result);
-  const std::size_t full_bytes = BytesOf(result);
-  if (count * full_bytes > RoomForResults(limit)) {
-    if (full_bytes + (count - 1) * kBareResultBytes <= RoomForResults(limit)) {
-      *response.add_results() = result;
-      --count;
-    }
-    StripError(result);
+  v1::BatchResponse one;
+  SetError(error, *one.add_results());
+  std::string first = one.SerializeAsString();
+  std::string other = first;
+  if (count * first.size() > RoomForResults(limit)) {
+    StripError(*one.mutable_results(0));
+    other = one.SerializeAsString();
+    if (first.size() + (count - 1) * kBareResultBytes > RoomForResults(limit)) first = other;
   }
-  for (std::size_t i = 0; i < count; ++i) *response.add_results() = result;
+
+  // Serialized messages, end to end, are one message with the results of all.
+  std::string response;
+  response.reserve(first.size() + count * other.size() + kFailedCountBytes);
+  for (std::size_t i = 0; i < count; ++i) response += i == 0 ? first : other;
+  v1::BatchResponse summary;
+  summary.set_failed_count(static_cast<int>(count));
+  response += summary.SerializeAsString();
   return response;
 }
 

@@ -1,4 +1,4 @@
-#include "cache/hot_keys.h"
+#include "cache/records/hot_keys.h"
 
 #include <algorithm>
 #include <chrono>
@@ -25,13 +25,13 @@ std::vector<HotKeys::Key> GreatestKeys(const std::vector<Counter>& counters, std
 }  // namespace
 
 std::vector<HotKeys::Key> HotKeys::MostRead(std::size_t count, TimePoint now) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Age(now);
   return GreatestKeys(most_read_, count, &Key::read_count);
 }
 
 std::vector<HotKeys::Key> HotKeys::Largest(std::size_t count, TimePoint now) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Age(now);
   return GreatestKeys(largest_, count, &Key::value_bytes);
 }
@@ -55,7 +55,7 @@ void HotKeys::Sample(std::string_view key, std::size_t value_bytes, std::uint32_
     counter->value_bytes = value_bytes;
   };
 
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   AdjustPeriod(now);
   Age(now);
   // Space-Saving: a newcomer inherits the weight of the key that it displaces, which gives it time

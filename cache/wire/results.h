@@ -1,10 +1,10 @@
-#ifndef CISTERN_CACHE_CALLS_RESULTS_H_
-#define CISTERN_CACHE_CALLS_RESULTS_H_
+#ifndef CISTERN_CACHE_WIRE_RESULTS_H_
+#define CISTERN_CACHE_WIRE_RESULTS_H_
 
 #include <cstddef>
+#include <string>
 
 #include "absl/status/status.h"
-#include "cache/cache.h"
 #include "cistern/v1/cache.pb.h"
 
 namespace cistern::cache {
@@ -21,18 +21,15 @@ std::size_t MostResults(std::size_t limit);
 
 void SetError(const absl::Status& status, v1::Result& result);
 
-// TOO_LARGE for an operation that ran.
-absl::Status ReplyTooLarge(const Grant& grant);
-
-// Makes `response` fit in the grant's limit. From the back, and no further than it must, it gives
+// Makes `response` fit in `limit` bytes. From the back, and no further than it must, it gives
 // up large values of Get, then the messages of errors, then any reply. A result that loses its
-// reply is ReplyTooLarge(). REQUIRES: it has no more than MostResults().
-void Fit(const Grant& grant, v1::BatchResponse& response);
+// reply is `too_large`. REQUIRES: it has no more than MostResults().
+void Fit(v1::BatchResponse& response, std::size_t limit, const absl::Status& too_large);
 
-// A response with the result `error` `count` times, or as often as fits in `limit` bytes. If the
-// messages would not all fit, only the first has one.
-v1::BatchResponse FailWhole(std::size_t count, const absl::Status& error, std::size_t limit);
+// A serialized response with the result `error` `count` times, or as often as fits in `limit`
+// bytes. If the messages would not all fit, only the first has one.
+std::string FailWhole(std::size_t count, const absl::Status& error, std::size_t limit);
 
 }  // namespace cistern::cache
 
-#endif  // CISTERN_CACHE_CALLS_RESULTS_H_
+#endif  // CISTERN_CACHE_WIRE_RESULTS_H_

@@ -1,0 +1,200 @@
+#include "cache/calls/batch_plan.h"
+
+#include <spdlog/fmt/fmt.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+
+#include "base/errors.h"
+#include "cache/claims/drop_claim.h"
+#include "cache/operations/checks.h"
+#include "cache/operations/ttl.h"
+
+namespace cistern::cache {
+namespace {
+
+bool OnlyReads(const BatchPlan::Entry& entry) {
+  const OperationRow* row = entry.operation.row;
+  return row != nullptr && row->traits.nature == redis::Nature::kRead;
+}
+
+}  // namespace
+
+BatchPlan::BatchPlan(GrantPtr grant, std::shared_ptr<CallContext> call, std::size_t sections,
+                     std::size_t operations)
+    : grant_(std::move(grant)), batch_(std::move(call)), sections_(sections) {
+  entries_.reserve(operations);
+}
+
+void BatchPlan::EndSection(Venue venue) {
+  Section& section = sections_[ended_sections_++];
+  section.venue = venue;
+  section.entries = std::span(entries_).subspan(std::exchange(ended_entries_, entries_.size()));
+  section.allowance = static_cast<std::int64_t>(grant_->limits.max_message_size);
+}
+
+void BatchPlan::Run(const std::shared_ptr<BatchPlan>& plan, Callback done) {
+  plan->done_ = std::move(done);
+  const auto is_raw = [](const Entry& entry) {
+    return entry.operation.row != nullptr && entry.operation.row->traits.raw;
+  };
+  if (std::ranges::none_of(plan->entries_, is_raw)) return plan->EncodeAndSend(plan);
+
+  const auto knows_all = [&](const redis::CommandTable& table) {
+    return std::ranges::all_of(plan->entries_, [&](const Entry& entry) {
+      return !is_raw(entry) || Knows(table, *entry.operation.raw_args());
+    });
+  };
+  WithCommandTable(*plan->grant_, knows_all, [plan](TableOrError table) {
+    plan->command_table_ = std::move(table);
+    plan->EncodeAndSend(plan);
+  });
+}
+
+void BatchPlan::EncodeAndSend(const std::shared_ptr<BatchPlan>& self) {
+  reader_.emplace(*grant_, batch_, std::ranges::all_of(entries_, OnlyReads));
+  if (grant_->cache->near() == nullptr) batch_.Reserve(entries_.size());
+  for (Section& section : sections_) {
+    batch_.allowance = &section.allowance;
+    section.venue == Venue::kAtomicBatch ? EncodeAtomic(section) : EncodeEach(section);
+  }
+  reader_->Send(self, [this] {
+    for (Section& section : sections_) CheckTransaction(section);
+    std::exchange(done_, nullptr)(*this);
+  });
+}
+
+void BatchPlan::EncodeEach(Section& section) {
+  // Gets that come together are looked up together.
+  absl::InlinedVector<KeyRead*, Store::kKeysAtOnce> gets;
+  const auto read_gets = [&] {
+    if (!gets.empty()) reader_->Read(gets, {});
+    gets.clear();
+  };
+  for (Entry& entry : section.entries) {
+    entry.read.failure = Check(entry.operation);
+    if (!entry.read.failure.ok()) continue;
+    if (entry.operation.row->looks_up() && !entry.operation.fields.bypass_near_cache) {
+      gets.push_back(&entry.read);
+      continue;
+    }
+    read_gets();
+    const std::size_t first_command = batch_.commands.size();
+    DropClaim(entry);
+    entry.first_reply = batch_.commands.size();
+    entry.read.failure = Encode(entry, section.venue);
+    entry.end_reply = batch_.commands.size();
+    if (!entry.read.failure.ok()) TakeBack(first_command);
+  }
+  read_gets();
+}
+
+void BatchPlan::EncodeAtomic(Section& section) {
+  if (section.entries.empty()) return;
+  const std::size_t first_command = batch_.commands.size();
+  // Outside the transaction, which NOPERM on a claim's key must not abort.
+  for (Entry& entry : section.entries) DropClaim(entry);
+
+  batch_.BeginTransaction();
+  const auto replies_so_far = [this] { return batch_.commands.back().leading_replies - 1; };
+  for (Entry& entry : section.entries) {
+    entry.first_reply = replies_so_far();
+    absl::Status status = Check(entry.operation);
+    if (status.ok()) status = Encode(entry, section.venue);
+    if (!status.ok()) {
+      section.failure =
+          Annotate(status, fmt::format("operations[{}]", &entry - section.entries.data()));
+      return TakeBack(first_command);
+    }
+    entry.end_reply = replies_so_far();
+  }
+  section.transaction = batch_.CommitTransaction();
+}
+
+absl::Status BatchPlan::Check(const Operation& operation) const {
+  const OperationRow* row = operation.row;
+  if (row == nullptr) {
+    return Invalid(*grant_, "the operation has no kind: set one of get, set, delete and the rest");
+  }
+  if (grant_->access < row->traits.access) {
+    return grant_->Require(row->traits.access, row->kind.rpc());
+  }
+  if (operation.fields.key.empty() && !row->traits.raw) {
+    return Invalid(*grant_, "key must not be empty");
+  }
+  return operation.fields.cache.empty() ? absl::OkStatus()
+                                        : CheckSameCache(*grant_, operation.fields.cache);
+}
+
+absl::Status BatchPlan::Encode(Entry& entry, Venue venue) {
+  const auto& [row, request, fields] = entry.operation;
+  if (row->looks_up()) {
+    reader_->Read(std::array{&entry.read}, {.bypass_near_cache = true});
+    return absl::OkStatus();
+  }
+  Encoder encoder{*grant_, batch_, venue, command_table_, row->traits.nature, fields.key};
+  if (fields.ttl != nullptr) {
+    const auto milliseconds = ToMilliseconds(*fields.ttl, "ttl");
+    if (!milliseconds.ok()) return encoder.Refuse(MessageOf(milliseconds.status()));
+    encoder.ttl = std::to_string(*milliseconds);
+  }
+  return row->encode(*request, encoder);
+}
+
+void BatchPlan::DropClaim(Entry& entry) {
+  const OperationRow* row = entry.operation.row;
+  if (row == nullptr || !row->traits.deletes_key) return;
+  entry.claim_drop = batch_.commands.size();
+  AddClaimDrop(entry.operation.fields.key, batch_);
+}
+
+void BatchPlan::TakeBack(std::size_t first_command) {
+  batch_.Truncate(first_command);
+  reader_->ForgetTruncated();
+}
+
+void BatchPlan::CheckTransaction(Section& section) {
+  if (section.venue != Venue::kAtomicBatch || !section.failure.ok() || section.entries.empty()) {
+    return;
+  }
+  const redis::Command& command = batch_.commands[section.transaction];
+  section.failure = command.status;
+  if (command.status.ok() && command.reply.items.size() != section.entries.back().end_reply) {
+    section.failure = UnexpectedReply(*grant_);
+  }
+}
+
+absl::Status BatchPlan::DecodeReplies(const Section& section, const Entry& entry,
+                                      OperationRow::ResponseWriter write) {
+  redis::Reply* first = nullptr;
+  redis::Reply* last = nullptr;
+  absl::Status first_failure;
+  if (section.venue == Venue::kAtomicBatch) {
+    auto& replies = batch_.commands[section.transaction].reply.items;
+    first = &replies[entry.first_reply];
+    last = &replies[entry.end_reply - 1];
+  } else {
+    redis::Command& last_command = batch_.commands[entry.end_reply - 1];
+    if (!last_command.status.ok()) return last_command.status;
+    first_failure = batch_.commands[entry.first_reply].status;
+    first = &batch_.commands[entry.first_reply].reply;
+    last = &last_command.reply;
+    const bool own_transaction = last_command.leading_replies > 0 && !last->items.empty();
+    if (own_transaction) {
+      first = &last->items.front();
+      last = &last->items.back();
+    }
+  }
+  if (first_failure.ok() && first->is_error()) first_failure = InnerError(*grant_, *first);
+  if (last->is_error()) return InnerError(*grant_, *last);
+  if (entry.claim_drop) {
+    absl::Status dropped = OutcomeOfClaimDrop(batch_.commands[*entry.claim_drop]);
+    if (!dropped.ok()) return dropped;
+  }
+  return entry.operation.row->decode({*grant_, start_, std::move(first_failure), *first, *last},
+                                     write);
+}
+
+}  // namespace cistern::cache

@@ -1,0 +1,31 @@
+#ifndef CISTERN_CACHE_JOBS_ADMISSION_H_
+#define CISTERN_CACHE_JOBS_ADMISSION_H_
+
+#include <cstddef>
+
+#include "absl/status/status.h"
+#include "cache/jobs/job.h"
+
+namespace cistern::cache {
+
+// What gRPC and the bookkeeping of one request hold, whatever its size.
+inline constexpr std::size_t kBytesPerCall = std::size_t{16} << 10;
+
+// What a request asks for, as far as that is known before it is parsed.
+struct Demand {
+  std::size_t bytes = 0;
+  std::size_t fields = 0;  // At any depth; 0 if they were not counted.
+  std::size_t keys = 0;
+  std::size_t operations = 0;
+  // It is part of a stream that was told to send it, and that stops reading while the budget is
+  // full. A small one is then let in beyond the budget, up to a bound.
+  bool invited = false;
+};
+
+// Applies every limit on callers, and charges the job's call for the request. A refusal
+// (NOT_ALLOWED, TOO_LARGE or OVERLOADED) charges nothing. Thread-safe.
+absl::Status Admit(const Job& job, const Demand& demand);
+
+}  // namespace cistern::cache
+
+#endif  // CISTERN_CACHE_JOBS_ADMISSION_H_

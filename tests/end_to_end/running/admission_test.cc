@@ -1,0 +1,109 @@
+#include <gtest/gtest.h>
+
+#include <deque>
+#include <string>
+
+#include "tests/end_to_end/running/crowd.h"
+#include "tests/end_to_end/running/memory_fixture.h"
+
+namespace cistern::test {
+namespace {
+
+using AdmissionTest = MemoryFixture;
+
+TEST_F(AdmissionTest, LargeCommandsOnBorrowedConnectionsAreRefusedPastTheShare) {
+  ASSERT_THAT(
+      cistern_.Call(&AdminRpc::UpdatePoolConfig, "cache: 'default' config {max_total_per_key: 32}"),
+      Succeeds());
+  std::deque<TwoWayStream<v1::BorrowRequest, v1::BorrowResponse>> streams;
+  for (int i = 0; i < 32; ++i) {
+    ASSERT_THAT(streams.emplace_back(cistern_.Open(&CacheRpc::Borrow)).Ask("args: 'PING'"),
+                Succeeds());
+  }
+  redis_.Freeze();
+  Proto<v1::BorrowRequest> set = "args: ['SET', 'a']";
+  set.message.add_args(std::string(15 * kMebibyte, 'x'));
+  for (auto& stream : streams) stream.Write(set);
+  // Half of 256 MiB, and each request is held twice.
+  const auto refused = [&] {
+    return cistern_.Metrics().Sum("cistern_operations_total", {{"outcome", "OVERLOADED"}});
+  };
+  EXPECT_TRUE(WaitUntil([&] { return refused() == 32 - 4; }));
+  EXPECT_THAT(cistern_.Set("a", "1", "calm"), Succeeds());
+  redis_.Thaw();
+  int stored = 0;
+  for (auto& stream : streams) stored += stream.Read().ok() ? 1 : 0;
+  EXPECT_EQ(stored, 4);
+}
+
+TEST_F(AdmissionTest, SmallBatchesOfManyStreamsPassTheShareByABoundedAmount) {
+  ASSERT_THAT(cistern_.Set("a", "1"), Succeeds());
+  redis_.Freeze();
+  const Proto<v1::BatchStreamRequest> batch =
+      "operations {set {key: 'a' value: '" + std::string(200 << 10, 'x') + "'}}";
+  std::deque<TwoWayStream<v1::BatchStreamRequest, v1::BatchStreamResponse>> streams;
+  for (int i = 0; i < 1000; ++i)
+    streams.emplace_back(cistern_.Open(&CacheRpc::BatchStream)).Write(batch);
+  EXPECT_THAT(streams.back().Read()->results(), ElementsAre(IsError("OVERLOADED")));
+  EXPECT_LT(Gauge("cistern_pending_bytes"), 140 * kMebibyte);
+  EXPECT_THAT(cistern_.Set("a", "1", "calm"), Succeeds());
+  redis_.Thaw();
+  EXPECT_TRUE(streams.front().Read()->results(0).set().stored());
+}
+
+// Each request is of 20 KB, and its refusal of over a megabyte.
+TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
+  const std::string batch =
+      Bytes<v1::BatchRequest>("cache: 'absent'") + Bytes<v1::BatchRequest>("operations {}", 10'000);
+  const Crowd crowd(cistern_, "BatchStream", batch,
+                    {.calls = 600, .messages = 4, .closes = false, .reads = false});
+  const auto ended = [&] {
+    return cistern_.Metrics().Sum("grpc_server_handled_total", {{"grpc_code", "NotFound"}});
+  };
+  EXPECT_TRUE(WaitUntil([&] { return ended() > 300; }));
+  EXPECT_THAT(cistern_.Open(&CacheRpc::BatchStream).Ask("cache: 'absent' operations {}")->results(),
+              ElementsAre(IsError("UNKNOWN_CACHE")));
+}
+
+TEST_F(AdmissionTest, GetManyStopsAtTheFirstValueThatDoesNotFit) {
+  Store("near:large", 3 * kMebibyte);
+  ASSERT_TRUE(WaitUntil(
+      [&] { return cistern_.Get("near:large").ok() && Gauge("cistern_near_cache_entries") == 1; }));
+  const auto hits = [&] {
+    return cistern_.Call(&AdminRpc::GetNearCacheStats)->caches(0).hit_count();
+  };
+  const auto before = hits();
+  Proto<v1::GetManyRequest> request;
+  for (int i = 0; i < 10'000; ++i) request.message.add_keys("near:large");
+  EXPECT_THAT(cistern_.Call(&CacheRpc::GetMany, request), FailsWith("TOO_LARGE"));
+  EXPECT_EQ(hits() - before, 6);
+}
+
+TEST(IdentityTest, ACallerWithoutATokenIsRefusedFromItsHeaders) {
+  const TempDir files;
+  const RedisServer redis;
+  const CisternProcess cistern(
+      OneCache(redis.url(), "",
+               "clients: {shop: {token_file: " + files.Write("token", "shop-secret") +
+                   ", caches: {default: read}}}"));
+  for (const char* rpc : {"Set", "Batch", "BatchStream", "Borrow", "Scan", "Subscribe"}) {
+    EXPECT_EQ(
+        Crowd(cistern, rpc, "", {.messages = 0, .closes = false, .deadline = kPatience}).Wait(),
+        (Crowd::Outcomes{{"UNAUTHENTICATED", 1}}))
+        << rpc;
+  }
+}
+
+TEST(IdentityTest, AClientsCountsOutliveTheCacheThatAReloadReplaces) {
+  const RedisServer redis;
+  const CisternProcess cistern(OneCache(redis.url(), kLongTimeouts));
+  ASSERT_THAT(cistern.Get("a"), Misses());
+  cistern.WriteConfig(OneCache(redis.url() + "/1", kLongTimeouts));
+  ASSERT_THAT(cistern.Call(&AdminRpc::ReloadConfig), Succeeds());
+  ASSERT_THAT(cistern.Get("a"), Misses());
+  EXPECT_EQ(cistern.Metrics().Sum("cistern_operations_total", {{"operation", "get"}}), 2);
+}
+
+}  // namespace
+
+}  // namespace cistern::test

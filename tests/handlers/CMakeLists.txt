@@ -1,0 +1,1 @@
+cistern_add_tests(handlers_tests cistern_handlers cistern_test_support)
