@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from compare.chart import draw_chart
+from compare.harness.baseline import baseline_programs
 from compare.harness.lab import BenchError, Lab, Settings
 from compare.results import Result, format_result, format_summary
 from compare.rows import latency, memory, throughput
@@ -36,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="keep every measurement")
     default_bin = Path(__file__).resolve().parents[2] / "build/release/bin"
     add("--bin", type=Path, default=default_bin, metavar="FOLDER", help="another build's programs")
+    add("--baseline", metavar="COMMIT", help="also measure this commit, or this folder's programs")
     arguments = parser.parse_args()
     for row in arguments.rows:
         if row not in ROWS:
@@ -47,13 +49,21 @@ def parse_arguments() -> argparse.Namespace:
     for output in (arguments.chart, arguments.json):
         if output and (output.is_dir() or not output.parent.is_dir()):
             parser.error(f"{output} must be a file in a folder that exists")
+    try:
+        arguments.baseline = baseline_programs(arguments.baseline) if arguments.baseline else None
+    except BenchError as error:
+        parser.error(f"--baseline: {error}")
     return arguments
 
 
 def main() -> int:
     arguments = parse_arguments()
     settings = Settings(
-        arguments.bin.resolve(), arguments.rounds, arguments.seconds, arguments.soak_seconds
+        arguments.bin.resolve(),
+        arguments.rounds,
+        arguments.seconds,
+        arguments.soak_seconds,
+        arguments.baseline,
     )
     # Unwinding stops the servers.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -47,6 +47,14 @@ def middle(turns: Sequence[Turn], figure: str) -> float:
     return median(values) if values else math.nan
 
 
+def no_slower(subject: str, turns: Sequence[Turn], baseline: Sequence[Turn]) -> Check:
+    """By the median of each round's ratio. The noise is half the baseline's own spread."""
+    rates = [turn.rate for turn in baseline]
+    noise = (max(rates) - min(rates)) / 2 / median(rates)
+    ratio = median(turn.rate / rate for turn, rate in zip(turns, rates, strict=True))
+    return Check(subject, ratio, ">=", round(1 - noise, 2))
+
+
 def percentile(values: Sequence[float], percent: int) -> float:
     """By nearest rank, so the 99th of fewer than 100 values is the largest."""
     return sorted(values)[math.ceil(len(values) * percent / 100) - 1]

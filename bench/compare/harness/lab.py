@@ -26,6 +26,7 @@ class Settings:
     rounds: int
     seconds: float
     soak_seconds: float
+    baseline: Path | None = None  # The programs of an earlier build.
 
 
 def free_port() -> int:

@@ -4,6 +4,7 @@ import re
 import socket
 import urllib.request
 from dataclasses import dataclass
+from pathlib import Path
 
 from compare.harness.lab import HOST, PATIENCE_SECONDS, BenchError, Lab, Process, find, free_port
 from compare.harness.wire import RespClient
@@ -98,10 +99,12 @@ def start_constant(lab: Lab, value_size: int) -> Server:
 class Cistern(Server):
     """In its default configuration, but for `cache_keys`, a line of YAML."""
 
-    def __init__(self, lab: Lab, redis: Redis, cache_keys: str = "") -> None:
+    def __init__(
+        self, lab: Lab, redis: Redis, cache_keys: str = "", programs: Path | None = None
+    ) -> None:
         config = f"caches:\n  default:\n    url: redis://{redis.address}\n    {cache_keys}\n"
         process = lab.start(
-            lab.settings.programs / "cistern",
+            (programs or lab.settings.programs) / "cistern",
             *("--config", lab.file(config.encode())),
             *(f"--{flag}={HOST}:0" for flag in ("listen", "admin-listen", "metrics-listen")),
         )

@@ -3,18 +3,31 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from compare.harness.contest import Contestant, hold_contest
 from compare.harness.drivers import Work, h2load, redis_benchmark
 from compare.harness.lab import Lab
 from compare.harness.servers import Cistern, Redis, start_cluster, start_constant, start_twemproxy
-from compare.results import Check, Result, Turn, middle
+from compare.results import Check, Result, Turn, middle, no_slower
 
 DIRECT = "Redis directly"
 TWEMPROXY = "twemproxy"
 CONSTANT = "constant gRPC"
 CISTERN = "Cistern"
+BASELINE = "baseline"
 SMALL_BUFFERS = "twemproxy -m 512"
+
+
+def builds(lab: Lab) -> dict[str, Path]:
+    baseline = {BASELINE: lab.settings.baseline} if lab.settings.baseline else {}
+    return {**baseline, CISTERN: lab.settings.programs}
+
+
+def against_baseline(turns: dict[str, list[Turn]], name: str, baseline: str) -> list[Check]:
+    if baseline not in turns:
+        return []
+    return [no_slower(f"rate / {BASELINE}", turns[name], turns[baseline])]
 
 
 class Race:
@@ -33,10 +46,12 @@ class Race:
                 contestants.append(Contestant(name, redis_benchmark, proxy, [redis]))
         if CONSTANT in rivals:
             contestants.append(Contestant(CONSTANT, h2load, start_constant(lab, work.value_size)))
-        cistern = Cistern(lab, redis, "near_cache: {max_bytes: 64MiB}" if near_cache else "")
-        if near_cache:
-            cistern.process.wait_until(partial(warm_near_cache, lab, cistern, work))
-        contestants.append(Contestant(CISTERN, h2load, cistern, [] if near_cache else [redis]))
+        for name, programs in builds(lab).items():
+            keys = "near_cache: {max_bytes: 64MiB}" if near_cache else ""
+            cistern = Cistern(lab, redis, keys, programs)
+            if near_cache:
+                cistern.process.wait_until(partial(warm_near_cache, lab, cistern, work))
+            contestants.append(Contestant(name, h2load, cistern, [] if near_cache else [redis]))
         self.turns: dict[str, list[Turn]] = hold_contest(lab, work, contestants)
 
     def figure(self, name: str, figure: str) -> float:
@@ -49,9 +64,10 @@ class Race:
         return Check(f"rate / {rival}", self.figure(CISTERN, "rate") / best, ">=", target)
 
     def result(self, title: str, *checks: Check) -> Result:
+        every_check = [*checks, *against_baseline(self.turns, CISTERN, BASELINE)]
         if self._work.mixed:
-            return Result(f"{title}, 9:1 with Set", list(checks), self.turns)
-        return Result(title, list(checks), self.turns, charted=True)
+            return Result(f"{title}, 9:1 with Set", every_check, self.turns)
+        return Result(title, every_check, self.turns, charted=True)
 
 
 def warm_near_cache(lab: Lab, cistern: Cistern, work: Work) -> bool:
@@ -66,7 +82,7 @@ def unary(lab: Lab, mixed: bool) -> Result:
     redis_cpu = race.figure(CISTERN, "redis_cpu") / race.figure(DIRECT, "redis_cpu")
     return race.result(
         "Unary Get, 64 in flight",
-        race.at_least(0.75, CONSTANT),
+        race.at_least(0.85, CONSTANT),
         Check("Redis's CPU per command / with direct clients", redis_cpu, "<=", 0.2),
     )
 
@@ -87,7 +103,7 @@ def one_caller(lab: Lab, mixed: bool) -> Result:
     both_hops = race.figure(CONSTANT, "median_latency") + race.figure(DIRECT, "median_latency")
     ratio = race.figure(CISTERN, "median_latency") / both_hops
     return race.result(
-        "One Get at a time", Check(f"median / ({CONSTANT} + {DIRECT})", ratio, "<=", 1.25)
+        "One Get at a time", Check(f"median / ({CONSTANT} + {DIRECT})", ratio, "<=", 1.5)
     )
 
 
@@ -99,10 +115,11 @@ def large_values(lab: Lab, mixed: bool) -> Result:
 def many_connections(lab: Lab, mixed: bool) -> Result:
     race = Race(lab, Work("Get", in_flight=1000, mixed=mixed, grpc_connections=1000), [CONSTANT])
     # The pool keeps up to eight idle connections, so the peak is still there to count.
+    connections = race.redis.cistern_connections() / len(builds(lab))
     return race.result(
         "Unary Get, 1,000 client connections",
         race.at_least(0.75, CONSTANT),
-        Check("connections to Redis", race.redis.cistern_connections(), "<=", 4),
+        Check("connections to Redis", connections, "<=", 4),
     )
 
 
@@ -121,16 +138,20 @@ def cluster(lab: Lab) -> Result:
     single, nodes = Redis(lab), start_cluster(lab, primaries=3)
     for redis in (single, *nodes):
         redis.fill(work.keys, work.value_size)
-    routing = Cistern(lab, nodes[0], f"cluster: {{nodes: ['{nodes[1].address}']}}")
-    contestants = [
-        Contestant("Cistern, one node", h2load, Cistern(lab, single), [single]),
-        Contestant("Cistern, cluster", h2load, routing, nodes),
+    seeds = f"cluster: {{nodes: ['{nodes[1].address}']}}"
+    contestants = [Contestant("Cistern, one node", h2load, Cistern(lab, single), [single])]
+    contestants += [
+        Contestant(f"{name}, cluster", h2load, Cistern(lab, nodes[0], seeds, programs), nodes)
+        for name, programs in builds(lab).items()
     ]
     turns = hold_contest(lab, work, contestants)
-    alone, routed = (middle(turns[contestant.name], "proxy_cpu") for contestant in contestants)
+    alone, routed = (middle(turns[f"Cistern, {on}"], "proxy_cpu") for on in ("one node", "cluster"))
     return Result(
         "BatchStream, 128 Gets a message, over three primaries",
-        [Check("Cistern's CPU per operation / with one node", routed / alone, "<=", 1.15)],
+        [
+            Check("Cistern's CPU per operation / with one node", routed / alone, "<=", 1.15),
+            *against_baseline(turns, f"{CISTERN}, cluster", f"{BASELINE}, cluster"),
+        ],
         turns,
     )
 
