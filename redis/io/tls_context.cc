@@ -13,8 +13,8 @@
 #include "absl/time/clock.h"
 #include "base/errors.h"
 #include "pool/mutex.h"
+#include "redis/io/secret_file.h"
 #include "redis/io/system_error.h"
-#include "redis/secret_file.h"
 
 namespace cistern::redis {
 namespace {

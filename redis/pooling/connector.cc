@@ -8,10 +8,10 @@
 #include "base/errors.h"
 #include "redis/io/alarm.h"
 #include "redis/io/coroutines.h"
+#include "redis/io/secret_file.h"
 #include "redis/pooling/handshake.h"
 #include "redis/protocol/advice.h"
 #include "redis/runtime.h"
-#include "redis/secret_file.h"
 
 namespace cistern::redis {
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
-#include "redis/secret_file.h"
+#include "redis/io/secret_file.h"
 #include "redis/url.h"
 #include "service/config/keys/keys.h"
 #include "service/config/syntax/field.h"

@@ -6,7 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "base/errors.h"
 #include "base/join.h"
-#include "redis/secret_file.h"
+#include "redis/io/secret_file.h"
 #include "service/config/load.h"
 
 namespace cistern::service {

@@ -1,4 +1,4 @@
-#include "redis/secret_file.h"
+#include "redis/io/secret_file.h"
 
 #include <sys/stat.h>
 

@@ -6,7 +6,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "redis/secret_file.h"
+#include "redis/io/secret_file.h"
 #include "service/config/syntax/scalars.h"
 #include "service/config/syntax/spelling.h"
 

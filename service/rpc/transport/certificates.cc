@@ -18,7 +18,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/time/clock.h"
-#include "redis/secret_file.h"
+#include "redis/io/secret_file.h"
 #include "tls/trust.h"
 
 namespace cistern::service::rpc {

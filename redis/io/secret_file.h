@@ -1,5 +1,5 @@
-#ifndef CISTERN_REDIS_SECRET_FILE_H_
-#define CISTERN_REDIS_SECRET_FILE_H_
+#ifndef CISTERN_REDIS_IO_SECRET_FILE_H_
+#define CISTERN_REDIS_IO_SECRET_FILE_H_
 
 #include <cstddef>
 #include <string>
@@ -31,4 +31,4 @@ absl::StatusOr<std::string> ReadSecretFile(const std::string& path);
 
 }  // namespace cistern::redis
 
-#endif  // CISTERN_REDIS_SECRET_FILE_H_
+#endif  // CISTERN_REDIS_IO_SECRET_FILE_H_
