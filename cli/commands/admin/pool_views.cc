@@ -1,7 +1,5 @@
 // Commands that show the pools and their connections.
 
-#include <mutex>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "cistern/v1/admin.pb.h"
@@ -10,6 +8,7 @@
 #include "cli/commands/commands.h"
 #include "cli/text/proto_time.h"
 #include "cli/text/table.h"
+#include "pool/mutex.h"
 
 namespace cistern::cli {
 namespace {
@@ -20,14 +19,16 @@ ExitCode WatchPools(const Arguments& arguments) {
   const std::optional<int> limit = arguments.Count("--count");
   const std::vector<Client> clients = AdminClients(arguments, kNoTimeout);
 
-  std::mutex printing;
-  bool all_worked = true;
+  struct {
+    Mutex mutex;  // Also keeps the instances' tables apart.
+    bool all_worked ABSL_GUARDED_BY(mutex) = true;
+  } printing;
   const auto print = [&](const Answer<v1::WatchPoolsResponse>& answer) {
     const Report report = ToReport(answer, [](const v1::WatchPoolsResponse& response) {
       return FormatPools(response.pools(), &response.total()) + "\n";
     });
-    const std::lock_guard lock(printing);
-    all_worked &= PrintReports(arguments, {report});
+    const MutexLock lock(printing.mutex);
+    printing.all_worked &= PrintReports(arguments, {report});
   };
   RunTogether(clients.size(), [&](size_t i) {
     Answer<v1::WatchPoolsResponse> answer{.address = clients[i].address()};
@@ -41,7 +42,8 @@ ExitCode WatchPools(const Arguments& arguments) {
       print(answer);
     }
   });
-  return all_worked ? ExitCode::kDone : ExitCode::kFailed;
+  const MutexLock lock(printing.mutex);
+  return printing.all_worked ? ExitCode::kDone : ExitCode::kFailed;
 }
 
 ExitCode RunPools(const Arguments& arguments) {
