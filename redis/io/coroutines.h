@@ -70,7 +70,8 @@ class Inbox {
   explicit Inbox(Loop& loop) : loop_(loop), state_(std::make_shared<State>(loop)) {}
   Inbox(Inbox&&) noexcept = default;
 
-  // Thread-safe. It may outlive the inbox, and then drops the value, but not the loop.
+  // Thread-safe. A sender must not be called after the loop has gone. After the inbox has gone,
+  // it drops the value.
   std::function<void(T)> Sender() const {
     return [&loop = loop_, weak = std::weak_ptr(state_)](T value) {
       loop.Post([weak, value = std::move(value)]() mutable {

@@ -183,8 +183,9 @@ class Dialler {
     absl::AnyInvocable<Loaded()> load = std::bind_front(TlsContextFor, settings);
     std::optional<Loaded> context =
         co_await RunOnWorker(loop_, workers, subject, std::move(load), deadline_);
-    if (!context)
+    if (!context) {
       context = absl::UnavailableError("cannot load the files for TLS: reading takes too long");
+    }
     if (context->ok()) co_return *std::move(context);
     co_return Fail("tls", CauseOf(context->status()), MessageOf(context->status()));
   }

@@ -62,7 +62,7 @@ Async<absl::StatusOr<std::string>> Connector::CurrentPassword(Loop& loop, Durati
   absl::AnyInvocable<Secret()> read = std::bind_front(ReadSecretFile, file);
   std::optional<Secret> password =
       co_await RunOnWorker(loop, runtime_.workers(), file, std::move(read), deadline);
-  if (!password) password = UnusableFile(file, "reading it takes too long");
+  if (!password) password = UnusableFile(file, "reading takes too long");
   if (password->ok()) co_return *std::move(password);
   const Cause cause = CauseOf(password->status());
   co_return MakeError(Reason::kRedisAuthFailed,

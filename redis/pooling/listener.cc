@@ -58,7 +58,7 @@ void Listener::Start(std::weak_ptr<Delegate> delegate) {
 
 std::shared_ptr<Connection> Listener::Current() {
   const MutexLock lock(mutex_);
-  // Not a copy of connection_, which would keep its lease.
+  // A copy of connection_ would keep the connection leased.
   return connection_ ? connection_->shared_from_this() : nullptr;
 }
 

@@ -11,8 +11,9 @@
 
 namespace cistern::redis {
 
-// Keeps one long-lived connection on which Redis pushes messages. It pings the connection, counts
-// `command_timeout` of silence as its loss, and gets another, with back-off. Thread-safe.
+// Keeps one long-lived connection on which Redis or a sentinel pushes messages. It pings the
+// connection, counts `command_timeout` of silence as its loss, and gets another, with back-off.
+// Thread-safe.
 class Listener : public std::enable_shared_from_this<Listener> {
  public:
   // Called one at a time, on a loop, with no lock held. The listener's methods may be called.

@@ -185,13 +185,17 @@ std::shared_ptr<Node> Router::FindOrAdd(const Address& address) {
 }
 
 std::shared_ptr<Node> Router::NodeAt(const Address& address, bool may_add) {
-  MutexLock first_look(mutex_);
-  const bool known = nodes_.contains(address);
-  if (!known && (!may_add || nodes_.size() >= kMaxNodes)) return nullptr;
-  first_look.Unlock();
-  if (!known) FindOrAdd(address);
-
+  {
+    const MutexLock lock(mutex_);
+    if (auto node = NoteRedirectTo(address)) return node;
+    if (!may_add || nodes_.size() >= kMaxNodes) return nullptr;
+  }
+  FindOrAdd(address);
   const MutexLock lock(mutex_);
+  return NoteRedirectTo(address);
+}
+
+std::shared_ptr<Node> Router::NoteRedirectTo(const Address& address) {
   const auto found = nodes_.find(address);
   if (found == nodes_.end()) return nullptr;
   found->second.redirected_at = Now();

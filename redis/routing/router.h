@@ -71,6 +71,9 @@ class Router : public std::enable_shared_from_this<Router> {
   void Publish(const TopologyPtr& topology);
   void DropNodesThatLeft();
   std::shared_ptr<Node> FindOrAdd(const Address& address);
+  // Null if the node is unknown.
+  std::shared_ptr<Node> NoteRedirectTo(const Address& address)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Runtime& runtime_;
   const std::shared_ptr<const Profile> profile_;

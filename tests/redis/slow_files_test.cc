@@ -1,4 +1,4 @@
-// A file that is slow to read holds up only the connects that need it.
+// Slow work, such as reading a file, holds up only those who need it.
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -112,8 +112,7 @@ TEST_F(SlowFileTest, TheWaitEndsAtConnectTimeoutAndNamesTheFile) {
       test::Await(loop, connector.CurrentPassword(loop, std::chrono::milliseconds(10))).status();
   ASSERT_FALSE(failure.ok());
   EXPECT_EQ(ReasonOf(failure), Reason::kRedisAuthFailed);
-  EXPECT_EQ(MessageOf(failure),
-            "password_file: cannot use " + file + ": reading it takes too long");
+  EXPECT_EQ(MessageOf(failure), "password_file: cannot use " + file + ": reading takes too long");
 }
 
 TEST_F(SlowFileTest, APipeInPlaceOfACertificateIsRefusedUnread) {
@@ -121,6 +120,23 @@ TEST_F(SlowFileTest, APipeInPlaceOfACertificateIsRefusedUnread) {
   ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
   EXPECT_THAT(std::string(MessageOf(TlsContextFor({.ca_file = pipe}).status())),
               testing::HasSubstr("it is not a regular file"));
+}
+
+TEST_F(SlowFileTest, TheCommandTableIsReadOnAWorker) {
+  test::RedisServer redis;
+  Client client(runtime_, "test", {.address = {"127.0.0.1", redis.port()}}, Patient());
+  std::promise<void> release;
+  ASSERT_TRUE(runtime_.workers().Post("COMMAND", [done = release.get_future()] { done.wait(); }));
+  std::promise<bool> promise;
+  std::future<bool> loaded = promise.get_future();
+  client.command_table().Refresh(
+      [promise = std::move(promise)](const auto& table) mutable { promise.set_value(table.ok()); });
+
+  EXPECT_TRUE(test::WaitUntil([&] { return redis.CommandCount("command") == 1; }));
+  EXPECT_EQ(Ping(client).get(), "PONG");
+  EXPECT_EQ(loaded.wait_for(Duration::zero()), std::future_status::timeout);
+  release.set_value();
+  EXPECT_TRUE(loaded.get());
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ redis::Check ExamineCalls(const CacheDiagnosis& diagnosis, const CallHistory& hi
 // after command_timeout.
 bool IsWorthWatching(const CacheDiagnosis& diagnosis, TimePoint start) {
   redis::Client& client = diagnosis.cache->client();
-  // At a close, the answer must come before the admin port is gone.
+  // At shutdown the admin port waits for this call.
   if (client.runtime().closed()) return false;
   const Duration elapsed = Now() - start;
   if (elapsed < kShortestCallWatch) return true;
@@ -114,6 +114,18 @@ redis::Async<CacheDiagnosis> ExamineServers(redis::Loop& loop, CacheDiagnosis di
   co_return diagnosis;
 }
 
+absl::Status WriteDiagnoses(std::vector<CacheDiagnosis> parts, const std::string& node,
+                            const CallHistory& history, v1::DiagnoseResponse& response) {
+  for (CacheDiagnosis& part : parts) {
+    if (node.empty()) part.own.push_back(ExamineCalls(part, history));
+    AddSteps(part.cache->name(), part.own, response);
+    AddSteps(part.cache->name(), part.servers, response);
+    AddTrackingSteps(*part.cache, node, response);
+  }
+  response.set_ok(std::ranges::all_of(response.steps(), &v1::DiagnosisStep::ok));
+  return response.steps().empty() ? NoSuchNode(node) : absl::OkStatus();
+}
+
 }  // namespace
 
 void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResponse& response,
@@ -134,16 +146,8 @@ void Diagnose(Admin& admin, const v1::DiagnoseRequest& request, v1::DiagnoseResp
     examinations.push_back(ExamineServers(loop, std::move(diagnosis), node, watches_calls));
   }
   redis::Spawn(loop, redis::SideBySide(loop, std::move(examinations)),
-               [&admin, &node, &response,
-                done = std::move(done)](std::vector<CacheDiagnosis> parts) mutable {
-                 for (CacheDiagnosis& part : parts) {
-                   if (node.empty()) part.own.push_back(ExamineCalls(part, admin.call_history));
-                   AddSteps(part.cache->name(), part.own, response);
-                   AddSteps(part.cache->name(), part.servers, response);
-                   AddTrackingSteps(*part.cache, node, response);
-                 }
-                 response.set_ok(std::ranges::all_of(response.steps(), &v1::DiagnosisStep::ok));
-                 done(response.steps().empty() ? NoSuchNode(node) : absl::OkStatus());
+               [&admin, &node, &response, done = std::move(done)](auto parts) mutable {
+                 done(WriteDiagnoses(std::move(parts), node, admin.call_history, response));
                });
 }
 
