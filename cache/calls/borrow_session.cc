@@ -1,7 +1,5 @@
 #include "cache/calls/borrow_session.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <array>
 #include <utility>
 #include <vector>
@@ -9,7 +7,7 @@
 #include "base/errors.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/raw.h"
-#include "redis/protocol/server_error.h"
+#include "redis/routing/session_route.h"
 
 namespace cistern::cache {
 
@@ -75,40 +73,18 @@ void BorrowSession::Open(std::shared_ptr<Message> message) {
                                ? redis::Args()
                                : message->batch.KeysOf(message->batch.commands[0]);
   has_routing_key_ = !routing_key.empty();
-  slot_ = redis::SlotOf(routing_key.empty() && !keys.empty() ? keys.front() : routing_key);
-
-  anywhere_ = routing_key.empty() && keys.empty();
-  grant_->cache->client().router()->Await(
-      [self = shared_from_this(), message](const auto& topology) {
-        if (topology->shards.empty()) return message->done(topology->error);
-        self->OpenOn(topology, self->anywhere_ ? topology->shards.size() - 1 : 0, message);
-      });
-}
-
-void BorrowSession::OpenOn(const redis::Router::TopologyPtr& topology, std::size_t other_choices,
-                           const std::shared_ptr<Message>& message) {
-  const redis::Topology::Shard* shard =
-      anywhere_ ? &topology->AnyShard() : topology->ShardOf(slot_);
-  if (shard == nullptr) {
-    return message->done(
-        MakeError(Reason::kRedisNotReady,
-                  fmt::format("cache {}: no node serves slot {}", grant_->cache->name(), slot_)));
+  if (has_routing_key_ || !keys.empty()) {
+    slot_ = redis::SlotOf(has_routing_key_ ? std::string_view(routing_key) : keys.front());
   }
-  redis::Session::Open(
-      shard->primary, message->batch.call,
-      [self = shared_from_this(), topology, shard, other_choices, message](auto session) {
-        const std::string where = Describe(shard->primary->endpoint());
-        if (!session.ok()) {
-          self->grant_->cache->client().router()->Refresh();
-          if (other_choices == 0 || ReasonOf(session.status()) != Reason::kRedisUnreachable) {
-            return message->done(Annotate(session.status(), where));
-          }
-          shard->primary->health().Report(session.status());
-          return self->OpenOn(topology, other_choices - 1, message);
-        }
+  redis::OpenRoutedSession(
+      grant_->cache->client().router(), slot_, message->batch.call,
+      [self = shared_from_this(), message](auto session) {
+        if (!session.ok()) return message->done(session.status());
         self->session_ = *std::move(session);
-        self->session_->OnLost([where, tell = std::move(self->on_lost_)](
-                                   const auto& cause) mutable { tell(Annotate(cause, where)); });
+        self->session_->OnLost([where = Describe(self->session_->node().endpoint()),
+                                tell = std::move(self->on_lost_)](const auto& cause) mutable {
+          tell(Annotate(cause, where));
+        });
         self->Send(message);
       });
 }
@@ -150,17 +126,14 @@ absl::Status BorrowSession::Conclude(Message& message) {
 
   redis::Reply& reply = command.reply;
   if (reply.is_error() && !message.known_error.empty()) reply.text = std::move(message.known_error);
-  if (reply.is_error() && redis::FirstWord(reply.text) == "READONLY") {
-    session_->node().Reconnect();
-    grant_->cache->client().router()->Refresh();
-  }
-  const auto redirect = reply.is_error() ? redis::ParseRedirect(reply.text) : std::nullopt;
-  if (!redirect || !grant_->settings->deployment.cluster) {
+  const redis::SessionRedirect redirect =
+      redis::ReviewSessionReply(*grant_->cache->client().router(), *session_, slot_, reply);
+  if (redirect == redis::SessionRedirect::kNone) {
     DecodeRaw(reply, *message.response.mutable_reply());
     const bool fits = message.response.ByteSizeLong() <= grant_->limits.max_message_size;
     return fits ? absl::OkStatus() : ReplyTooLarge(*grant_);
   }
-  if (redirect->slot != slot_) {
+  if (redirect == redis::SessionRedirect::kKeyIsElsewhere) {
     return fail(
         MakeError(Reason::kInvalidRequest,
                   has_routing_key_
@@ -169,7 +142,6 @@ absl::Status BorrowSession::Conclude(Message& message) {
                       : "args: the key lives on another node than this stream's; set routing_key "
                         "in the first message, and give the stream's keys one hash tag"));
   }
-  grant_->cache->client().router()->Refresh();
   return fail(
       MakeError(Reason::kLeaseRevoked, "the slot of the stream's key is moving to another node"));
 }

@@ -2,12 +2,14 @@
 #define CISTERN_CACHE_CALLS_BORROW_SESSION_H_
 
 #include <memory>
+#include <optional>
 
 #include "base/call_context.h"
 #include "cache/cache.h"
 #include "cache/near/near_writes.h"
 #include "cistern/v1/cache.pb.h"
 #include "redis/pooling/session.h"
+#include "redis/protocol/slot.h"
 
 namespace cistern::cache {
 
@@ -32,9 +34,6 @@ class BorrowSession : public std::enable_shared_from_this<BorrowSession> {
 
   absl::Status Encode(Message& message, const redis::CommandTable& table) const;
   void Open(std::shared_ptr<Message> message);
-  // If the node cannot be reached, tries up to `other_choices` others.
-  void OpenOn(const redis::Router::TopologyPtr& topology, std::size_t other_choices,
-              const std::shared_ptr<Message>& message);
   void Send(std::shared_ptr<Message> message);
   void SettleWrites(const Message& message);
   absl::Status Conclude(Message& message);
@@ -42,9 +41,9 @@ class BorrowSession : public std::enable_shared_from_this<BorrowSession> {
   const GrantPtr grant_;
   Done on_lost_;
   std::shared_ptr<redis::Session> session_;
-  redis::Slot slot_ = 0;  // Of the routing key, or else of the first command's key.
+  // Of the routing key, or else of the first command's key. With neither, any primary will do.
+  std::optional<redis::Slot> slot_;
   bool has_routing_key_ = false;
-  bool anywhere_ = false;  // There is no such key, so any primary will do.
   bool in_transaction_ = false;
   NearWrites writes_;  // Of the command in flight, and of those queued for EXEC.
 };

@@ -1,7 +1,9 @@
 #include "cache/calls/scanner.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "cache/claims/claim_key.h"
 #include "cache/operations/checks.h"
@@ -17,8 +19,8 @@ Scanner::Scanner(GrantPtr grant, v1::ScanRequest request)
     : grant_(std::move(grant)), request_(std::move(request)) {}
 
 void Scanner::Next(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
-  started_ ? Fetch(std::move(call), page, std::move(done))
-           : Start(std::move(call), page, std::move(done));
+  walk_ ? Fetch(std::move(call), page, std::move(done))
+        : Start(std::move(call), page, std::move(done));
 }
 
 absl::Status Scanner::Check() const {
@@ -31,10 +33,7 @@ void Scanner::Start(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
   grant_->cache->client().router()->Await([self = shared_from_this(), call = std::move(call), &page,
                                            done = std::move(done)](const auto& topology) mutable {
     if (topology->shards.empty()) return done(topology->error);
-    for (const auto& shard : topology->shards) {
-      self->shards_.push_back({shard.primary, shard.first_slot});
-    }
-    self->started_ = true;
+    self->walk_.emplace(*topology);
     self->Fetch(std::move(call), page, std::move(done));
   });
 }
@@ -46,14 +45,14 @@ void Scanner::Fetch(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
   const std::string count =
       std::to_string(std::min(request_.count() == 0 ? kDefaultScanCount : request_.count(),
                               grant_->limits.max_batch_operations));
-  std::vector<std::string_view> args = {"SCAN", cursor_, "COUNT", count};
+  std::vector<std::string_view> args = {"SCAN", walk_->cursor(), "COUNT", count};
   if (!request_.match().empty()) args.insert(args.end(), {"MATCH", request_.match()});
   if (!request_.type().empty()) args.insert(args.end(), {"TYPE", request_.type()});
 
   auto batch = std::make_shared<redis::CommandBatch>(std::move(call));
   allowance_ = static_cast<std::int64_t>(grant_->limits.max_message_size);
   batch->allowance = &allowance_;
-  batch->node = shards_.back().primary;
+  batch->node = walk_->node();
   batch->Add(redis::Nature::kRead, redis::Args(), args);
   grant_->cache->Send(
       batch, [self = shared_from_this(), batch, &page, done = std::move(done)]() mutable {
@@ -65,22 +64,14 @@ void Scanner::Fetch(std::shared_ptr<CallContext> call, v1::ScanResponse& page, D
 }
 
 bool Scanner::FollowFailover() {
-  Shard& shard = shards_.back();
-  const auto topology = grant_->cache->client().router()->Current();
-  const redis::Topology::Shard* owner = topology->ShardOf(shard.slot);
-  // If only the slot has moved, the node is still a primary.
-  if (owner == nullptr || topology->IsPrimary(shard.primary)) return false;
-  shard.primary = owner->primary;
-  cursor_ = "0";  // A cursor means nothing to another server.
-  return true;
+  return walk_->FollowFailover(*grant_->cache->client().router()->Current());
 }
 
 absl::Status Scanner::Take(redis::Command& command, v1::ScanResponse& page) {
   if (!command.status.ok()) return command.status;
   std::vector<redis::Reply>& parts = command.reply.items;
   if (parts.size() != 2 || !parts[0].is_bulk()) return UnexpectedReply(*grant_);
-  cursor_ = std::move(parts[0].text);
-  if (cursor_ == "0") shards_.pop_back();
+  walk_->Advance(std::move(parts[0].text));
   for (redis::Reply& key : parts[1].items) {
     if (!IsClaimKey(key.text)) page.add_keys(std::move(key.text));
   }

@@ -10,6 +10,7 @@ namespace cistern::cache {
 void AddClaimDrop(std::string_view key, redis::CommandBatch& batch) {
   // Filed under `key`, whose slot it shares, so that no retry puts it after the deletion.
   batch.Add(redis::Nature::kWrite, key, {"DEL", ClaimKeyOf(key)});
+  batch.commands.back().prelude = true;
 }
 
 absl::Status OutcomeOfClaimDrop(const redis::Command& drop) {

@@ -52,8 +52,11 @@ struct Command {
   bool asking = false;      // Was sent on by ASK, to a node that does not own the slot yet.
 
   Nature nature = Nature::kRead;
-  bool writes_all_keys = false;       // FLUSHDB and its kin.
-  bool other_database = false;        // It reaches beyond the cache's own database.
+  bool writes_all_keys = false;  // FLUSHDB and its kin.
+  bool other_database = false;   // It reaches beyond the cache's own database.
+  // It touches another key than the one that it names, in the same slot. It runs before the later
+  // commands on the named key, and perhaps before the earlier ones too.
+  bool prelude = false;
   Spread spread;                      // Counts only if it has no keys.
   std::uint32_t leading_replies = 0;  // In a transaction, those to MULTI and to each step.
   // If not 0, the size of a transaction's last step, which runs alone where MULTI is denied.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iterator>
 #include <random>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -62,8 +63,7 @@ int Relevance(const Command* command) {
   return command->status.ok() ? 0 : RedisWordOf(command->status) == "NOTBUSY" ? 1 : 2;
 }
 
-}  // namespace
-
+// `copies` lose their replies.
 void MergeOutcomes(Command& original, std::span<Command* const> copies) {
   std::vector<Command*> all = {&original};
   all.insert(all.end(), copies.begin(), copies.end());
@@ -81,11 +81,52 @@ void MergeOutcomes(Command& original, std::span<Command* const> copies) {
     original.status = failure;
   } else {
     // The other reasons would say that nothing was changed.
-    original.status = MakeError(
-        Reason::kOutcomeUnknown,
-        fmt::format("the command may have run on only some of the nodes: {}", MessageOf(failure)),
-        RedisWordOf(failure));
+    original.status = Restate(
+        failure, Reason::kOutcomeUnknown,
+        fmt::format("the command may have run on only some of the nodes: {}", MessageOf(failure)));
   }
+}
+
+}  // namespace
+
+void FanOut::AddCopies(Wave& wave, CommandBatch& batch, Routes& routes, NodeMap& nodes) {
+  for (const std::uint32_t original : std::exchange(wave, {})) {
+    wave.push_back(original);
+    const Spread spread = batch.commands[original].spread;
+    if (!spread.fans_out()) continue;
+    const auto add_copy = [&](const Route& route) {
+      wave.push_back(batch.commands.size());
+      batch.commands.push_back(batch.commands[original]);
+      routes.push_back(route);
+      original_of_copy_.push_back(original);
+    };
+    routes[original].slot = nodes.FirstSlot(0);
+    for (std::size_t shard = 0; shard < nodes.shard_count(); ++shard) {
+      if (shard > 0) add_copy({.slot = nodes.FirstSlot(shard)});
+      if (spread.reach != Spread::Reach::kEveryNode) continue;
+      for (const Address& address : nodes.ReplicaAddresses(shard)) {
+        add_copy(
+            {.node = nodes.NodeAt(address, /*may_add=*/true), .chosen = true, .one_replica = true});
+      }
+    }
+  }
+}
+
+void FanOut::MergeCopies(CommandBatch& batch, const Routes& routes) {
+  const std::size_t first_copy = batch.commands.size() - original_of_copy_.size();
+  for (std::size_t i = 0; i < original_of_copy_.size();) {
+    const std::uint32_t original = original_of_copy_[i];
+    std::vector<Command*> copies;
+    for (; i < original_of_copy_.size() && original_of_copy_[i] == original; ++i) {
+      Command& copy = batch.commands[first_copy + i];
+      // Scripts run on primaries, so a replica that is down must not keep one from being loaded.
+      if (copy.nature == Nature::kScript && routes[first_copy + i].one_replica) continue;
+      copies.push_back(&copy);
+    }
+    MergeOutcomes(batch.commands[original], copies);
+  }
+  batch.commands.resize(first_copy);
+  original_of_copy_.clear();
 }
 
 }  // namespace cistern::redis

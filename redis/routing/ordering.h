@@ -1,27 +1,39 @@
 #ifndef CISTERN_REDIS_ROUTING_ORDERING_H_
 #define CISTERN_REDIS_ROUTING_ORDERING_H_
 
-#include <cstdint>
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "redis/protocol/command_batch.h"
-#include "redis/protocol/slot.h"
+#include "redis/routing/route.h"
 
 namespace cistern::redis {
 
 // Two commands must keep their order if they share a key and either may write. One that may write
-// and names no key, such as FLUSHDB, must keep its order with every other.
+// and names no key, such as FLUSHDB, must keep its order with every other. A Command::prelude need
+// only come before the later commands on its key.
+//
+// A connection keeps that order, unless Redis refuses one command and runs a later one. The refused
+// one must then fail, since a retry would overtake. Waves, which run in turn, keep this from
+// happening where refusals are routine. Each planner divides `all`, and returns nothing if one wave
+// will do.
 
-// For each command, the number of a wave such that no two in one wave must keep their order, and
-// waves may run in turn. `slots` are the commands' own. Empty if one wave will do.
-std::vector<std::uint32_t> PlanWaves(const CommandBatch& batch, std::span<const Slot> slots);
+// For a cluster. Commands that must keep their order are in different waves, but for followers.
+//
+// A key's first write is its leader. The commands after it that name no other key are its
+// followers, and go together to the node that has just run the leader. If that node then refuses
+// one of them, because the key has moved or the node has stopped serving, it refuses the later
+// writes too, and all can be tried again. That does not hold for a command with several keys, which
+// gets TRYAGAIN while others run, so such a command waits for the followers and ends their group.
+// Keyless writes in a row that go to one node, such as PUBLISH, follow the first of them likewise.
+//
+// Sets the `leader` of each follower's route.
+std::vector<Wave> PlanClusterWaves(const CommandBatch& batch, const Wave& all, Routes& routes);
 
-// The same, but a write only waits for the reads before it. Then if a failover cuts the connection,
-// no write that may have run stands in the way of sending a read again.
-std::vector<std::uint32_t> PlanWavesAfterReads(const CommandBatch& batch);
+// For Sentinel, where a failover cuts the connection. A write waits only for the earlier reads of
+// its keys, so that no write that may have run stands in the way of sending a read again.
+std::vector<Wave> PlanWavesAfterReads(const CommandBatch& batch, const Wave& all);
 
 // The commands that may have run, for asking whether an earlier one can still be tried again.
 class LaterCommands {

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "redis/protocol/command_batch.h"
-#include "redis/routing/topology.h"
+#include "redis/routing/node_map.h"
 
 namespace cistern::redis {
 
@@ -21,10 +21,10 @@ struct ScanPosition {
   std::string node_cursor;   // That shard's own.
 };
 
-// Replaces the shard's cursor in the reply to `scan` with the caller's next one, which is 0 only
-// after the last shard. If the layout has changed, it leads back to the first shard, since SCAN may
-// repeat a key but must not miss one. REQUIRES: the command succeeded.
-void AdvanceScanCursor(Command& scan, const Topology& topology);
+// In the reply to each SCAN of `batch` that succeeded, replaces the shard's cursor with the
+// caller's next one, which is 0 only after the last shard. If the layout has changed, it leads back
+// to the first shard, since SCAN may repeat a key but must not miss one.
+void AdvanceScanCursors(CommandBatch& batch, NodeMap& nodes);
 
 }  // namespace cistern::redis
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -28,14 +27,6 @@ struct Topology {
   const Shard* ShardOf(Slot slot) const {
     const std::uint16_t index = shard_of_slot.empty() ? 0 : shard_of_slot[slot];
     return index < shards.size() ? &shards[index] : nullptr;
-  }
-
-  // For what any node can answer: the shard of the lowest slot, or while its primary is failing,
-  // another. REQUIRES: !shards.empty().
-  const Shard& AnyShard() const {
-    return *std::ranges::min_element(shards, {}, [](const Shard& shard) {
-      return std::pair(!shard.primary->health().sound(), shard.first_slot);
-    });
   }
 
   bool IsPrimary(const std::shared_ptr<Node>& node) const {

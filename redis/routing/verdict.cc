@@ -64,12 +64,7 @@ Verdict JudgeRedirect(const Command& command, std::optional<Slot> slot) {
           .doubts_topology = !redirect || !redirect->ask};
 }
 
-}  // namespace
-
-Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
-  if (command.progress != Command::Progress::kAnswered) return JudgeUnanswered(command, blocks);
-  if (!command.status.ok()) return {.failure = command.status};
-
+Verdict JudgeErrorReply(const Command& command, std::optional<Slot> slot) {
   const std::string_view error = command.reply.text;
   const std::string_view word = FirstWord(error);
   if (word == "MOVED" || word == "ASK") return JudgeRedirect(command, slot);
@@ -88,6 +83,36 @@ Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
   }
   if (ReasonOf(verdict.failure) != Reason::kRedisError) {
     verdict.failure = WithAdvice(verdict.failure);
+  }
+  return verdict;
+}
+
+// Whether Redis may have acted on a command that failed with `failure`, and is not tried again.
+bool MayHaveRunBeforeFailing(const Command& command, const absl::Status& failure) {
+  if (command.progress != Command::Progress::kAnswered) {
+    return command.progress == Command::Progress::kSent;
+  }
+  // The connection keeps a transaction back if MULTI is denied. Otherwise the reply was dropped.
+  if (!command.status.ok()) return ReasonOf(failure) != Reason::kRedisError;
+  // Redis gives these two before it looks at the keys, so even where the others get a redirect.
+  const bool turned_away =
+      RedisWordOf(failure) == "NOPERM" || CauseOf(failure) == Cause::kUnknownCommand;
+  return command.nature == Nature::kScript || !turned_away;
+}
+
+}  // namespace
+
+Verdict Judge(const Command& command, std::optional<Slot> slot, bool blocks) {
+  const bool answered = command.progress == Command::Progress::kAnswered;
+  Verdict verdict = !answered             ? JudgeUnanswered(command, blocks)
+                    : command.status.ok() ? JudgeErrorReply(command, slot)
+                                          : Verdict{.failure = command.status};
+  verdict.may_have_run =
+      verdict.retry == Retry::kNever && MayHaveRunBeforeFailing(command, verdict.failure);
+  // Redis's own error leaves nothing changed, but a script's may follow its writes.
+  const bool refused = answered && command.status.ok() && command.nature != Nature::kScript;
+  if (verdict.may_have_run && command.nature != Nature::kRead && !refused) {
+    verdict.failure = WithMayHaveApplied(verdict.failure);
   }
   return verdict;
 }

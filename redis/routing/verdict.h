@@ -29,6 +29,9 @@ struct Verdict {
   Retry retry = Retry::kNever;
   std::optional<Redirect> redirect;
   Blame blame = Blame::kNone;
+  // Redis may have acted on the command, and it is not tried again. So no earlier command that must
+  // keep its order with this one can be.
+  bool may_have_run = false;
   bool doubts_topology = false;
   bool node_is_read_only = false;
 };

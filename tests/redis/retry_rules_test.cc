@@ -1,12 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <random>
 #include <string>
-#include <vector>
 
 #include "base/errors.h"
-#include "redis/routing/ordering.h"
 #include "redis/routing/verdict.h"
 
 namespace cistern::redis {
@@ -56,6 +53,23 @@ TEST(VerdictTest, AWriteThatWasSentIsNeverSentAgain) {
   EXPECT_EQ(JudgeLoss(Nature::kRead, Progress::kSent, Reason::kTimeout).retry, Retry::kElsewhere);
 }
 
+TEST(VerdictTest, SaysWhetherAFailedWriteMayHaveApplied) {
+  const auto applied = [](const Verdict& verdict) { return MayHaveApplied(verdict.failure); };
+  EXPECT_TRUE(applied(JudgeLoss(Nature::kWrite, Progress::kSent, Reason::kTimeout)));
+  EXPECT_TRUE(applied(JudgeLoss(Nature::kWrite, Progress::kAnswered, Reason::kTooLarge)));
+  EXPECT_TRUE(applied(JudgeError(Nature::kScript, "ERR halfway")));
+  EXPECT_FALSE(applied(JudgeLoss(Nature::kWrite, Progress::kUnsent, Reason::kTimeout)));
+  EXPECT_FALSE(applied(JudgeLoss(Nature::kRead, Progress::kAnswered, Reason::kTooLarge)));
+  EXPECT_FALSE(applied(JudgeError(Nature::kWrite, "WRONGTYPE x")));
+}
+
+TEST(ServerErrorTest, TakesNoCauseFromAnEchoOfTheArguments) {
+  EXPECT_EQ(CauseOf(FromServerError("ERR max number of clients reached")), Cause::kTooManyClients);
+  const absl::Status echo = FromServerError("ERR unknown subcommand 'ERR max number of clients'");
+  EXPECT_EQ(CauseOf(echo), Cause::kUnknown);
+  EXPECT_EQ(ReasonOf(echo), Reason::kRedisError);
+}
+
 TEST(ServerErrorTest, LeavesOutAnEchoOfTheArguments) {
   EXPECT_EQ(
       MessageOf(FromServerError("ERR unknown command 'AUTH', with args beginning with: 'pw'")),
@@ -77,35 +91,6 @@ TEST(SlotTest, FollowsTheClusterSpecification) {
   EXPECT_EQ(SlotOf("{user}.a"), SlotOf("user"));
   EXPECT_EQ(SlotOf("a{{b}}"), SlotOf("{b"));
   EXPECT_NE(SlotOf("a{}{b}"), SlotOf("b"));
-}
-
-TEST(OrderingTest, WavesKeepExactlyTheOrderThatMatters) {
-  const std::vector<std::string_view> keys = {"{t}a", "{t}b", "{t}c", "{t}d", "e"};
-  std::mt19937 random(2);
-  for (int round = 0; round < 2000; ++round) {
-    CommandBatch batch(nullptr);
-    std::vector<Slot> slots;
-    for (unsigned i = 0, count = 1 + random() % 8; i < count; ++i) {
-      const bool writes = random() % 3 == 0;
-      const std::size_t first = random() % keys.size();
-      const std::size_t used = writes && random() % 10 == 0 ? 0 : first < 3 ? 1 + random() % 2 : 1;
-      batch.Add(writes ? Nature::kWrite : Nature::kRead, Args(keys).subspan(first, used), keys);
-      slots.push_back(used == 0 ? 0 : SlotOf(keys[first]));
-    }
-    std::vector<std::uint32_t> waves = PlanWaves(batch, slots);
-    waves.resize(slots.size());
-    for (std::size_t later = 0; later < waves.size(); ++later) {
-      LaterCommands ran(batch);
-      ran.Add(batch.commands[later]);
-      std::uint32_t earliest = 0;
-      for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        if (ran.MustFollow(batch.commands[earlier])) {
-          earliest = std::max(earliest, waves[earlier] + 1);
-        }
-      }
-      ASSERT_EQ(waves[later], earliest) << "round " << round;
-    }
-  }
 }
 
 }  // namespace

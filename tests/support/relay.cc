@@ -47,6 +47,8 @@ class Link {
     return flows_[direction].recent.find(text) != std::string::npos;
   }
 
+  int round_trips() const { return round_trips_; }
+
   void Resume(Relay::Direction direction) { Forward(flows_[direction]); }
   void Silence() { silent_ = true; }
 
@@ -95,6 +97,8 @@ class Link {
           flow.recent.erase(0, flow.recent.size() - std::min(flow.recent.size(), kRecentSize));
           flow.recent += flow.incoming;
           flow.ended = static_cast<bool>(error);
+          const bool is_request = &flow == &flows_[Relay::kRequests];
+          if (!std::exchange(client_spoke_last_, is_request) && is_request) ++round_trips_;
           if (!silent_) {
             flow.queue.push_back({flow.incoming, SteadyClock::now() + flow.faults.delay});
           }
@@ -146,6 +150,8 @@ class Link {
   tcp::socket server_;
   std::array<Flow, 2> flows_;
   bool silent_ = false;
+  bool client_spoke_last_ = false;
+  int round_trips_ = 0;
 };
 
 }  // namespace relaying
@@ -242,6 +248,14 @@ int Relay::accepted_count() const {
 int Relay::open_count() const {
   return loop_->Run(
       [&] { return static_cast<int>(std::ranges::count_if(loop_->links, &relaying::Link::open)); });
+}
+
+int Relay::round_trip_count() const {
+  return loop_->Run([&] {
+    int count = 0;
+    for (const relaying::Link& link : loop_->links) count += link.round_trips();
+    return count;
+  });
 }
 
 bool Relay::Saw(Direction direction, const std::string& text) const {

@@ -46,6 +46,8 @@ class Relay {
   int accepted_count() const;
   // The connections whose client has not hung up or been cut.
   int open_count() const;
+  // How often a client has begun to send, at the start of a connection or after a reply.
+  int round_trip_count() const;
   // Whether `text` is among the bytes that lately came in on some connection, held or not.
   bool Saw(Direction direction, const std::string& text) const;
 

@@ -1,0 +1,61 @@
+#include "redis/routing/followers.h"
+
+#include <cstdint>
+
+#include "absl/container/flat_hash_set.h"
+#include "redis/routing/redirects.h"
+#include "redis/routing/verdict.h"
+
+namespace cistern::redis {
+namespace {
+
+std::int64_t TextBytesOfReply(const Reply& reply) {
+  std::int64_t bytes = std::ssize(reply.text);
+  for (const Reply& item : reply.items) bytes += TextBytesOfReply(item);
+  return bytes;
+}
+
+}  // namespace
+
+void FollowLeaders(const Wave& wave, CommandBatch& batch, Routes& routes) {
+  for (const std::uint32_t index : wave) {
+    Route& route = routes[index];
+    if (route.leader == Route::kNoLeader) continue;
+    Command& command = batch.commands[index];
+    const Command& leader = batch.commands[route.leader];
+    ForgetRedirect(command, route);
+    if (!Succeeded(leader) && !routes[route.leader].ran) continue;
+    route.node = routes[route.leader].node;
+    route.chosen = true;
+    command.redirected |= leader.redirected;
+    // ASK said that the key has left the slot's owner, and a key does not go back.
+    command.asking = leader.asking;
+  }
+}
+
+bool IsRepeatableRead(const Command& command, const Route& route) {
+  return command.nature == Nature::kRead && route.leader != Route::kNoLeader;
+}
+
+Wave WithRepeatedReads(const Wave& wave, const Wave& again, const CommandBatch& batch,
+                       const Routes& routes) {
+  Wave result;
+  absl::flat_hash_set<std::uint32_t> leaders_of_retried_writes;
+  const auto* next = again.begin();
+  for (const std::uint32_t index : wave) {
+    const Command& command = batch.commands[index];
+    const Route& route = routes[index];
+    if (next != again.end() && *next == index) {
+      ++next;
+      if (command.nature != Nature::kRead) leaders_of_retried_writes.insert(route.leader);
+      result.push_back(index);
+    } else if (IsRepeatableRead(command, route) &&
+               leaders_of_retried_writes.contains(route.leader)) {
+      if (command.allowance != nullptr) *command.allowance += TextBytesOfReply(command.reply);
+      result.push_back(index);
+    }
+  }
+  return result;
+}
+
+}  // namespace cistern::redis

@@ -1,2 +1,0 @@
-// Moved; include the header below instead.
-#include "redis/protocol/slot.h"

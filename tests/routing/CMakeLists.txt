@@ -1,0 +1,1 @@
+cistern_add_tests(routing_tests cistern_redis)
