@@ -12,6 +12,7 @@ namespace cistern {
 class ABSL_LOCKABLE Mutex {
  public:
   void Lock() ABSL_EXCLUSIVE_LOCK_FUNCTION() { mutex_.lock(); }
+  [[nodiscard]] bool TryLock() ABSL_EXCLUSIVE_TRYLOCK_FUNCTION(true) { return mutex_.try_lock(); }
   void Unlock() ABSL_UNLOCK_FUNCTION() { mutex_.unlock(); }
   // Tells the analysis what it cannot see, as in a lambda that runs under the lock.
   void AssumeHeld() const ABSL_ASSERT_EXCLUSIVE_LOCK() {}

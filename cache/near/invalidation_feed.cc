@@ -43,12 +43,12 @@ InvalidationFeed::InvalidationFeed(const std::shared_ptr<redis::Node>& node,
       status_(MakeError(Reason::kRedisNotReady, "still connecting")) {}
 
 absl::Status InvalidationFeed::status() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return status_;
 }
 
 redis::ServerId InvalidationFeed::server() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return server_;
 }
 
@@ -137,7 +137,7 @@ void InvalidationFeed::SetStatus(absl::Status status) {
     spdlog::warn("{}: the near cache is not in use: {}", log_prefix_, MessageOf(status));
   }
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     server_ = status.ok() ? tracker_->server : 0;
     status_ = std::move(status);
   }

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "cache/near/store/store.h"
+#include "pool/mutex.h"
 #include "redis/pooling/listener.h"
 #include "redis/pooling/node.h"
 #include "redis/protocol/reply.h"
@@ -63,9 +63,9 @@ class InvalidationFeed final : public redis::Listener::Delegate {
   redis::Connection::Facts facts_;
   std::shared_ptr<const redis::Tracker> tracker_;
 
-  mutable std::mutex mutex_;
-  absl::Status status_;         // Guarded by `mutex_`.
-  redis::ServerId server_ = 0;  // Guarded by `mutex_`.
+  mutable Mutex mutex_;
+  absl::Status status_ ABSL_GUARDED_BY(mutex_);
+  redis::ServerId server_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace cistern::cache

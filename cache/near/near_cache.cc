@@ -1,12 +1,15 @@
 #include "cache/near/near_cache.h"
 
 #include <algorithm>
+#include <bitset>
 #include <chrono>
+#include <functional>
 #include <utility>
 
 #include "base/call_context.h"
 #include "base/errors.h"
 #include "redis/protocol/slot.h"
+#include "redis/runtime.h"
 
 namespace cistern::cache {
 namespace {
@@ -23,6 +26,15 @@ std::vector<std::string> WithoutOverlaps(std::vector<std::string> prefixes) {
     if (kept.empty() || !prefix.starts_with(kept.back())) kept.push_back(std::move(prefix));
   }
   return kept;
+}
+
+// All stores share one subject, and so leave the other workers free to read files.
+Store::Offload OffloadTo(redis::Workers& workers) {
+  return [&workers](const std::function<void()>& task) {
+    // A store has at most one task waiting for each shard, so the subject fills only if it is
+    // stuck.
+    if (!workers.Post("near caches", task)) task();
+  };
 }
 
 }  // namespace
@@ -42,13 +54,13 @@ NearCache::NearCache(redis::Router& router, const NearCacheSettings& settings)
     : settings_(settings),
       prefixes_(WithoutOverlaps(settings.prefixes)),
       loop_(router.runtime().main_loop()),
-      store_(std::make_shared<Store>(settings)),
+      store_(std::make_shared<Store>(settings, OffloadTo(router.runtime().workers()))),
       coverage_(router.is_cluster() ? redis::kSlotCount : 1),
       topology_(std::make_shared<const redis::Topology>()) {}
 
 void NearCache::Stop() {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     stopped_ = true;
   }
   Follow(nullptr);
@@ -67,9 +79,9 @@ redis::Slot NearCache::SlotOf(std::string_view key) const {
 bool NearCache::MayKeep(std::string_view key, redis::ServerId server) const {
   const redis::ServerId source = SourceOf(key);
   if (source == 0 || source == server) return source != 0;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const redis::Router::TopologyPtr topology = topology_;
-  lock.unlock();
+  lock.Unlock();
   const redis::Topology::Shard* shard = topology->ShardOf(SlotOf(key));
   // A connection that is older than the listener may just have had no way to tell.
   if (shard != nullptr && server == 0) shard->primary->RenewConnections();
@@ -78,7 +90,7 @@ bool NearCache::MayKeep(std::string_view key, redis::ServerId server) const {
 }
 
 std::vector<NearCache::Tracking> NearCache::TrackingStates() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (feeds_.empty()) {
     const absl::Status& error = topology_->error;
     return {{.status = error.ok() ? MakeError(Reason::kRedisNotReady, "no primary is known yet")
@@ -102,7 +114,7 @@ absl::Status NearCache::TrackingStatus() const {
 
 bool NearCache::Follow(const redis::Router::TopologyPtr& topology) {
   Feeds former;  // Those left in it close after the lock is released.
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   former.swap(feeds_);
   topology_ = stopped_ ? std::make_shared<const redis::Topology>() : topology;
   for (const redis::Topology::Shard& shard : topology_->shards) {
@@ -118,7 +130,7 @@ bool NearCache::Follow(const redis::Router::TopologyPtr& topology) {
 }
 
 void NearCache::OnFeedChanged() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   UpdateCoverage();
 }
 
@@ -134,11 +146,22 @@ void NearCache::UpdateCoverage() {
   }
   if (changes.empty()) return;
 
-  // A slot that gains a feed is emptied too: a read may have been reserved just as it lost the
-  // last.
+  // A slot that gains a feed is emptied too: a fill may have begun just as the slot lost its last.
   for (const auto& [slot, source] : changes) coverage_[slot] = 0;
-  store_->EraseIf([this](std::string_view key) { return !Covers(key); }, Removal::kUntracked);
+  EraseUncovered();
   for (const auto& [slot, source] : changes) coverage_[slot] = source;
+}
+
+void NearCache::EraseUncovered() {
+  std::bitset<redis::kSlotCount> covered;
+  for (std::size_t slot = 0; slot < coverage_.size(); ++slot) covered[slot] = coverage_[slot] != 0;
+  if (covered.none()) {
+    store_->Clear(Removal::kUntracked);
+    return;
+  }
+  // Some slots are covered and some are not, so this is a cluster.
+  store_->EraseIf([covered](std::string_view key) { return !covered[redis::SlotOf(key)]; },
+                  Removal::kUntracked);
 }
 
 void NearCache::Sweep() {

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,13 +13,14 @@
 #include "cache/near/invalidation_feed.h"
 #include "cache/near/store/store.h"
 #include "cache/settings.h"
+#include "pool/mutex.h"
 #include "redis/routing/router.h"
 
 namespace cistern::cache {
 
 // A store, and what keeps it fresh: a feed from each primary, and the sweep. Thread-safe.
 //
-// The store holds a key only while its slot is covered, that is, while the feed from the slot's
+// The store serves a key only while its slot is covered, that is, while the feed from the slot's
 // primary is unbroken. A hit therefore needs no check of its own.
 class NearCache : public std::enable_shared_from_this<NearCache> {
  public:
@@ -37,7 +37,7 @@ class NearCache : public std::enable_shared_from_this<NearCache> {
 
   // Whether `key` is under `prefixes`.
   bool Wants(std::string_view key) const;
-  // Whether a write of `key` would be reported. Ask before reserving it.
+  // Whether a write of `key` would be reported. Ask before Store::BeginFill().
   bool Covers(std::string_view key) const { return SourceOf(key) != 0; }
   // Whether what `server` said of `key` may be kept: it is the server that reports the key's
   // writes. If another is, has the node's connections replaced. Ask before filling.
@@ -60,8 +60,8 @@ class NearCache : public std::enable_shared_from_this<NearCache> {
   // Returns false once stopped.
   bool Follow(const redis::Router::TopologyPtr& topology);
   void OnFeedChanged();
-  // REQUIRES: `mutex_` is held.
-  void UpdateCoverage();
+  void UpdateCoverage() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void EraseUncovered() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Sweep();
 
   const NearCacheSettings settings_;
@@ -72,10 +72,10 @@ class NearCache : public std::enable_shared_from_this<NearCache> {
   // Written under `mutex_`.
   std::vector<std::atomic<redis::ServerId>> coverage_;
 
-  mutable std::mutex mutex_;  // Guards the rest. Taken before a feed's or the store's locks.
-  redis::Router::TopologyPtr topology_;
-  Feeds feeds_;
-  bool stopped_ = false;
+  mutable Mutex mutex_;  // Taken before a feed's or the store's locks.
+  redis::Router::TopologyPtr topology_ ABSL_GUARDED_BY(mutex_);
+  Feeds feeds_ ABSL_GUARDED_BY(mutex_);
+  bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace cistern::cache

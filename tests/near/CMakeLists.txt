@@ -1,1 +1,1 @@
-cistern_add_tests(near_tests cistern_cache cistern_traces)
+cistern_add_tests(near_tests cistern_cache cistern_traces cistern_test_support)

@@ -176,7 +176,7 @@ TEST(StoreTest, EraseIfTakesEntriesAndPendingFills) {
   store.PutEach("ax");
   const auto b = store.BeginFill("b", store.now, nullptr);
   const auto y = store.BeginFill("y", store.now, nullptr);
-  EXPECT_EQ(store.EraseIf([](std::string_view key) { return key < "m"; }, Removal::kUntracked), 1);
+  store.EraseIf([](std::string_view key) { return key < "m"; }, Removal::kUntracked);
   b.fill->Fill({}, store.now);
   y.fill->Fill({}, store.now);
   EXPECT_EQ(store.Held("abxy"), "xy");

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "cache/near/store/store.h"
 #include "cache/settings.h"
@@ -13,7 +14,8 @@ namespace cistern::cache {
 
 // A store with a clock that the test moves.
 struct TestStore : Store {
-  explicit TestStore(const NearCacheSettings& settings = {}) : Store(settings) {}
+  explicit TestStore(const NearCacheSettings& settings = {}, Offload offload = nullptr)
+      : Store(settings, std::move(offload)) {}
   TestStore(std::string_view policy, std::int64_t max_entries)
       : Store({.max_entries = max_entries, .policy = std::string(policy)}) {}
 

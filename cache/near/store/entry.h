@@ -26,7 +26,7 @@ struct HashedKey {
 };
 
 // One kept reading: this header, then the key's and the value's bytes, in a single allocation.
-// Guarded by its shard's lock.
+// The policy's fields are guarded by its shard's lock, and the others by its SharedTable.
 class Entry {
  public:
   struct Deleter {

@@ -20,27 +20,36 @@ class EntryList {
   std::size_t bytes() const { return bytes_; }
 
   void Append(Entry& entry) {
-    entry.older = newest_;
-    entry.newer = nullptr;
-    (newest_ != nullptr ? newest_->newer : oldest_) = &entry;
-    newest_ = &entry;
+    Link(entry);
     ++size_;
     bytes_ += entry.charge();
   }
 
   void Remove(Entry& entry) {
-    (entry.older != nullptr ? entry.older->newer : oldest_) = entry.newer;
-    (entry.newer != nullptr ? entry.newer->older : newest_) = entry.older;
+    Unlink(entry);
     --size_;
     bytes_ -= entry.charge();
   }
 
   void MakeNewest(Entry& entry) {
-    Remove(entry);
-    Append(entry);
+    if (&entry == newest_) return;
+    Unlink(entry);
+    Link(entry);
   }
 
  private:
+  void Link(Entry& entry) {
+    entry.older = newest_;
+    entry.newer = nullptr;
+    (newest_ != nullptr ? newest_->newer : oldest_) = &entry;
+    newest_ = &entry;
+  }
+
+  void Unlink(const Entry& entry) {
+    (entry.older != nullptr ? entry.older->newer : oldest_) = entry.newer;
+    (entry.newer != nullptr ? entry.newer->older : newest_) = entry.older;
+  }
+
   Entry* oldest_ = nullptr;
   Entry* newest_ = nullptr;
   std::size_t size_ = 0;

@@ -1,107 +1,146 @@
 #include "cache/near/store/entry_table.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
-#include <vector>
 
 namespace cistern::cache {
+namespace {
 
-EntryTable::EntryTable(const PolicyKind& policy, std::size_t max_bytes, std::size_t max_entries)
-    : max_bytes_(max_bytes),
-      max_entries_(max_entries),
-      evictable_(policy.evictable),
-      policy_(policy.make()) {}
+// The most that one part of the index stands for.
+constexpr std::size_t kBytesPerIndexPart = std::size_t{1} << 20;
+constexpr std::size_t kEntriesPerIndexPart = 4096;
+// A table of up to this size, about 200 entries at most, leaves no work behind.
+constexpr std::size_t kSmallTableBytes = std::size_t{32} << 10;
 
-Entry* EntryTable::Find(HashedKey key, TimePoint now) {
-  const auto found = index_.find(key);
-  if (found == index_.end()) return nullptr;
-  Entry& entry = **found;
-  if (now < entry.deadline) return &entry;
-  Erase(entry, Removal::kExpired);
-  return nullptr;
-}
+}  // namespace
 
-const Entry* EntryTable::Read(HashedKey key, TimePoint now) {
-  Entry* entry = Find(key, now);
-  if (entry == nullptr) {
-    ++stats_.misses;
-  } else {
-    CountHit(*entry);
-  }
-  return entry;
-}
-
-void EntryTable::Prefetch(HashedKey key) const {
-  constexpr std::size_t kLine = 64;
-  // A small table gains nothing, and there Abseil may assert that equal keys hash alike.
-  constexpr std::size_t kSmallTable = 32;
-  if (index_.size() <= kSmallTable) return;
-  const auto found = index_.find(LikelyKey{key.hash});
-  if (found == index_.end()) return;
-  const auto* start = reinterpret_cast<const char*>(found->get());
-  for (std::size_t line = 0; line < 4; ++line) __builtin_prefetch(start + line * kLine);
-}
-
-void EntryTable::CountHit(Entry& entry) {
-  ++stats_.hits;
-  if (IsEvictable(entry)) policy_->Touch(entry);
-}
-
-bool EntryTable::Admits(std::size_t key_size, std::size_t value_size) const {
+bool TableLimits::Admits(std::size_t key_size, std::size_t value_size) const {
   constexpr std::size_t kLargestRedisString = std::size_t{512} << 20;
-  return max_entries_ > 0 && Entry::Charge(key_size, value_size) <= max_bytes_ &&
-         key_size + value_size <= std::min(max_bytes_ / 2, kLargestRedisString);
+  return max_entries > 0 && Entry::Charge(key_size, value_size) <= max_bytes &&
+         key_size + value_size <= std::min(max_bytes / 2, kLargestRedisString);
+}
+
+EntryTable::EntryTable(const PolicyKind& policy, TableLimits limits)
+    : policy_kind_(policy), limits_(limits), contents_(MakeContents()) {}
+
+EntryTable::Contents EntryTable::MakeContents() const {
+  const std::size_t parts =
+      std::min({limits_.max_bytes / kBytesPerIndexPart, limits_.max_entries / kEntriesPerIndexPart,
+                EntryIndex::kMostParts});
+  return {.index = EntryIndex(std::bit_ceil(parts)), .policy = policy_kind_.make()};
+}
+
+void EntryTable::Touch(std::span<Entry* const> entries) {
+  for (Entry* entry : entries) {
+    if (IsEvictable(*entry)) contents_.policy->Touch(*entry);
+  }
+}
+
+void EntryTable::CountLookups(std::int64_t hits, std::int64_t misses) {
+  counts_.hits += hits;
+  counts_.misses += misses;
 }
 
 void EntryTable::Insert(Entry::Owner entry, TimePoint now) {
-  while (stats_.entries == max_entries_ || stats_.bytes + entry->charge() > max_bytes_) {
-    if (ExpireOne(now)) continue;
-    Entry* victim = policy_->ChooseVictim();
-    if (victim == nullptr) return;
-    Erase(*victim, Removal::kEvicted);
+  const std::size_t charge = entry->charge();
+  if (FilterOf(*entry) != nullptr) return;
+  // No live entry is evicted for the sake of memory that is about to be freed.
+  if (detached_bytes_ > 0 && detached_bytes_ + contents_.bytes + charge > limits_.max_bytes) return;
+  while (contents_.deadlines.size() == limits_.max_entries ||
+         contents_.bytes + charge > limits_.max_bytes) {
+    if (Entry* expired = FirstExpired(now)) {
+      Erase(*expired, Removal::kExpired);
+    } else if (Entry* victim = contents_.policy->ChooseVictim()) {
+      Erase(*victim, Removal::kEvicted);
+    } else {
+      return;
+    }
   }
-  ++stats_.entries;
-  stats_.bytes += entry->charge();
-  deadlines_.Add(*entry);
-  if (IsEvictable(*entry)) policy_->Add(*entry);
-  index_.insert(std::move(entry));
-}
-
-void EntryTable::Erase(HashedKey key, Removal reason) {
-  if (const auto found = index_.find(key); found != index_.end()) Erase(**found, reason);
-}
-
-std::size_t EntryTable::EraseIf(KeyFilter filter, Removal reason) {
-  std::vector<Entry*> chosen;
-  for (const Entry::Owner& entry : index_) {
-    if (filter(entry->key().text)) chosen.push_back(entry.get());
-  }
-  for (Entry* entry : chosen) Erase(*entry, reason);
-  return chosen.size();
-}
-
-bool EntryTable::ExpireOne(TimePoint now) {
-  Entry* earliest = deadlines_.lowest();
-  if (earliest == nullptr || now < earliest->deadline) return false;
-  Erase(*earliest, Removal::kExpired);
-  return true;
-}
-
-bool EntryTable::IsEvictable(const Entry& entry) const {
-  return evictable_ == Evictable::kAll ||
-         (evictable_ == Evictable::kWithTtl && entry.key_expiry != kNever);
+  contents_.bytes += charge;
+  contents_.deadlines.Add(*entry);
+  if (IsEvictable(*entry)) contents_.policy->Add(*entry);
+  contents_.index.Insert(std::move(entry));
 }
 
 void EntryTable::Erase(Entry& entry, Removal reason) {
-  --stats_.entries;
-  stats_.bytes -= entry.charge();
-  ++stats_.removals[static_cast<std::size_t>(reason)];
-  deadlines_.Remove(entry);
-  if (IsEvictable(entry)) policy_->Remove(entry);
-  index_.erase(entry.key());
-  // Many small entries may give way to a few large ones, which do not pay for so many slots.
-  constexpr std::size_t kSlotsAlwaysKept = 128;
-  if (index_.capacity() > 8 * index_.size() + kSlotsAlwaysKept) index_.rehash(0);
+  contents_.bytes -= entry.charge();
+  ++counts_.removals[static_cast<std::size_t>(reason)];
+  contents_.deadlines.Remove(entry);
+  if (IsEvictable(entry)) contents_.policy->Remove(entry);
+  contents_.index.Erase(entry);
+}
+
+void EntryTable::EraseDead(Entry& entry) {
+  const Filter* filter = FilterOf(entry);
+  Erase(entry, filter != nullptr ? filter->reason : Removal::kExpired);
+}
+
+Entry* EntryTable::FirstExpired(TimePoint now) const {
+  Entry* earliest = contents_.deadlines.lowest();
+  return earliest != nullptr && now >= earliest->deadline ? earliest : nullptr;
+}
+
+std::size_t EntryTable::Clear(Removal reason) {
+  const std::size_t entries = contents_.deadlines.size();
+  filters_.clear();
+  if (contents_.bytes <= kSmallTableBytes) {
+    while (Entry* entry = contents_.deadlines.lowest()) Erase(*entry, reason);
+    return entries;
+  }
+  counts_.removals[static_cast<std::size_t>(reason)] += static_cast<std::int64_t>(entries);
+  detached_bytes_ += contents_.bytes;
+  detached_.push_back(std::exchange(contents_, MakeContents()));
+  return entries;
+}
+
+std::optional<EntryTable::Contents> EntryTable::TakeDetached() {
+  if (detached_.empty()) return std::nullopt;
+  Contents taken = std::move(detached_.back());
+  detached_.pop_back();
+  return taken;
+}
+
+void EntryTable::EraseIf(std::shared_ptr<const KeyFilter> matches, Removal reason) {
+  if (filters_.size() == kMostFilters) {
+    Clear(reason);
+    return;
+  }
+  filters_.push_back({std::move(matches), reason, contents_.index.parts().size()});
+  while (contents_.bytes <= kSmallTableBytes && !filters_.empty()) Purge();
+}
+
+std::size_t EntryTable::Purge() {
+  if (filters_.empty()) return 0;
+  const std::vector<EntryIndex::Part>& parts = contents_.index.parts();
+  std::vector<std::pair<Entry*, Removal>> hidden;
+  for (const Entry::Owner& entry : parts[next_part_++ % parts.size()]) {
+    if (const Filter* filter = FilterOf(*entry)) hidden.emplace_back(entry.get(), filter->reason);
+  }
+  const std::size_t before = contents_.bytes;
+  for (const auto& [entry, reason] : hidden) Erase(*entry, reason);
+  for (Filter& filter : filters_) --filter.parts_left;
+  std::erase_if(filters_, [](const Filter& filter) { return filter.parts_left == 0; });
+  return before - contents_.bytes;
+}
+
+StoreStats EntryTable::Stats() const {
+  StoreStats stats = counts_;
+  stats.entries = contents_.deadlines.size();
+  stats.bytes = contents_.bytes;
+  return stats;
+}
+
+bool EntryTable::IsEvictable(const Entry& entry) const {
+  return policy_kind_.evictable == Evictable::kAll ||
+         (policy_kind_.evictable == Evictable::kWithTtl && entry.key_expiry != kNever);
+}
+
+const EntryTable::Filter* EntryTable::FilterOf(const Entry& entry) const {
+  for (const Filter& filter : filters_) {
+    if ((*filter.matches)(entry.key().text)) return &filter;
+  }
+  return nullptr;
 }
 
 }  // namespace cistern::cache

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <mutex>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
-#include "absl/container/flat_hash_map.h"
 #include "cache/near/policies/policy.h"
-#include "cache/near/store/key_index.h"
+#include "cache/near/store/freed_memory.h"
+#include "cache/near/store/shard.h"
 
 namespace cistern::cache {
 namespace {
@@ -17,6 +16,8 @@ namespace {
 constexpr std::size_t kLeastShardBytes = std::size_t{8} << 20;
 constexpr std::size_t kLeastShardEntries = 8192;
 constexpr std::size_t kMostShards = 64;
+// The allocator is left to reuse less than this.
+constexpr std::size_t kFreedBytesWorthReturning = std::size_t{4} << 20;
 
 // Shard `index`'s part of `total`. The parts add up to it.
 std::size_t PartOf(std::size_t total, std::size_t shards, std::size_t index) {
@@ -24,25 +25,6 @@ std::size_t PartOf(std::size_t total, std::size_t shards, std::size_t index) {
 }
 
 }  // namespace
-
-// A key has at most one of an entry, a pending fill and writes under way.
-struct Store::Shard {
-  Shard(const PolicyKind& policy, std::size_t max_bytes, std::size_t max_entries, Duration max_ttl)
-      : max_ttl(max_ttl), entries(policy, max_bytes, max_entries) {}
-
-  void Erase(HashedKey key, Removal reason) {
-    entries.Erase(key, reason);
-    fills.erase(key);
-  }
-
-  const Duration max_ttl;
-  std::mutex mutex;  // Guards the rest.
-  EntryTable entries;
-  // These are not charged to `max_bytes`: the limit on calls in flight bounds them.
-  KeyIndex<PendingFill*> fills;
-  absl::flat_hash_map<std::uint64_t, int> writes;  // By the key's hash.
-  int flushes = 0;
-};
 
 Store::PendingFill::PendingFill(Shard& shard, HashedKey key, TimePoint now)
     : shard_(shard), key_(key.text), hash_(key.hash), made_(now) {}
@@ -53,7 +35,7 @@ void Store::PendingFill::Fill(const Reading& reading, TimePoint now) {
   const TimePoint key_expiry = After(made_, reading.ttl);
   const TimePoint deadline = std::min(key_expiry, After(made_, shard_.max_ttl));
   Entry::Owner entry;
-  if (now < deadline && shard_.entries.Admits(key_.size(), reading.value.size())) {
+  if (now < deadline && shard_.limits.Admits(key_.size(), reading.value.size())) {
     entry = Entry::Make(key(), reading);
     entry->key_expiry = key_expiry;
     entry->deadline = deadline;
@@ -64,28 +46,30 @@ void Store::PendingFill::Fill(const Reading& reading, TimePoint now) {
 void Store::PendingFill::Share(const Reading& reading) { Finish(&reading, nullptr, made_); }
 
 void Store::PendingFill::DismissFollowers() {
-  std::unique_lock lock(shard_.mutex);
+  MutexLock lock(shard_.table.mutex);
   takes_followers_ = false;
   const std::vector<Follower> followers = std::exchange(followers_, {});
-  lock.unlock();
+  lock.Unlock();
   for (const Follower& follower : followers) follower(nullptr);
 }
 
 void Store::PendingFill::Finish(const Reading* reading, Entry::Owner entry, TimePoint now) {
   if (std::exchange(finished_, true)) return;
   {
-    const std::lock_guard lock(shard_.mutex);
+    const MutexLock lock(shard_.table.mutex);
     const auto standing = shard_.fills.find(key());
     if (standing != shard_.fills.end() && *standing == this) {
       shard_.fills.erase(standing);
-      if (entry != nullptr) shard_.entries.Insert(std::move(entry), now);
+      if (entry != nullptr) SharedTable::Writer {
+          shard_.table
+        } -> Insert(std::move(entry), now);
     }
   }
   // Out of the shard, it can gain no follower.
   for (const Follower& follower : std::exchange(followers_, {})) follower(reading);
 }
 
-Store::Store(const NearCacheSettings& settings) {
+Store::Store(const NearCacheSettings& settings, Offload offload) : offload_(std::move(offload)) {
   const PolicyKind& policy = *std::ranges::find(kPolicies, settings.policy, &PolicyKind::name);
   const std::size_t max_entries =
       settings.max_entries < 0 ? SIZE_MAX : static_cast<std::size_t>(settings.max_entries);
@@ -93,8 +77,8 @@ Store::Store(const NearCacheSettings& settings) {
       std::min(settings.max_bytes / kLeastShardBytes, max_entries / kLeastShardEntries), 1,
       kMostShards));
   for (std::size_t i = 0; i < count; ++i) {
-    shards_.push_back(std::make_unique<Shard>(policy, PartOf(settings.max_bytes, count, i),
-                                              PartOf(max_entries, count, i), settings.max_ttl));
+    const TableLimits limits{PartOf(settings.max_bytes, count, i), PartOf(max_entries, count, i)};
+    shards_.push_back(std::make_shared<Shard>(policy, limits, settings.max_ttl));
   }
 }
 
@@ -104,12 +88,21 @@ Store::Lookup Store::Find(std::string_view key, TimePoint now,
                           absl::FunctionRef<void(std::string_view value)> use) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
-  const std::lock_guard lock(shard.mutex);
-  const Entry* entry = shard.entries.Read(hashed, now);
-  if (entry == nullptr) return Lookup::kUnknown;
-  if (!entry->found()) return Lookup::kNoSuchKey;
-  use(entry->value());
-  return Lookup::kValue;
+  {
+    const SharedTable::Reader entries(shard.table);
+    Entry* entry = entries->Peek(hashed);
+    if (entry != nullptr && entries->IsLive(*entry, now)) {
+      entries.CountHit(*entry);
+      if (!entry->found()) return Lookup::kNoSuchKey;
+      use(entry->value());
+      return Lookup::kValue;
+    }
+    entries.CountMiss();
+    if (entry == nullptr) return Lookup::kUnknown;
+  }
+  const MutexLock lock(shard.table.mutex);
+  shard.FindLive(hashed, now);  // Erases the dead entry.
+  return Lookup::kUnknown;
 }
 
 void Store::FindSmall(std::span<const std::string_view> keys, std::size_t largest, TimePoint now,
@@ -126,17 +119,28 @@ void Store::FindSmall(std::span<const std::string_view> keys, std::size_t larges
     probes[i] = {key, std::exchange(firsts[ShardIndexOf(key.hash)], &probes[i])};
   }
 
-  for (std::size_t index = 0; index < shards_.size(); ++index) {
-    Probe* const first = firsts[index];
-    if (first == nullptr) continue;
-    const std::lock_guard lock(shards_[index]->mutex);
-    EntryTable& entries = shards_[index]->entries;
-    for (Probe* probe = first; probe != nullptr; probe = probe->next) entries.Prefetch(probe->key);
+  // Returns the first probe that finds a dead entry, which a reader cannot erase.
+  const auto read = [&](Shard& shard, Probe* first) -> Probe* {
+    const SharedTable::Reader entries(shard.table);
+    for (Probe* probe = first; probe != nullptr; probe = probe->next) entries->Prefetch(probe->key);
     for (Probe* probe = first; probe != nullptr; probe = probe->next) {
-      Entry* entry = entries.Find(probe->key, now);
-      if (entry == nullptr || entry->value().size() > largest) continue;
+      Entry* entry = entries->Peek(probe->key);
+      if (entry == nullptr) continue;
+      if (!entries->IsLive(*entry, now)) return probe;
+      if (entry->value().size() > largest) continue;
       entries.CountHit(*entry);
       use(probe - probes.data(), *entry);
+    }
+    return nullptr;
+  };
+  for (std::size_t index = 0; index < shards_.size(); ++index) {
+    Shard& shard = *shards_[index];
+    for (Probe* next = firsts[index]; next != nullptr;) {
+      const Probe* dead = read(shard, next);
+      if (dead == nullptr) break;
+      const MutexLock lock(shard.table.mutex);
+      shard.FindLive(dead->key, now);
+      next = dead->next;
     }
   }
 }
@@ -144,18 +148,18 @@ void Store::FindSmall(std::span<const std::string_view> keys, std::size_t larges
 Store::FillTurn Store::BeginFill(std::string_view key, TimePoint now, Follower follower) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
-  std::unique_lock lock(shard.mutex);
+  MutexLock lock(shard.table.mutex);
   if (shard.flushes > 0 || shard.writes.contains(hashed.hash)) return {};
   if (const auto leader = shard.fills.find(hashed); leader != shard.fills.end()) {
     if (!follower || !(*leader)->takes_followers_) return {};
     (*leader)->followers_.push_back(std::move(follower));
     return {.following = true};
   }
-  if (const Entry* entry = shard.entries.Find(hashed, now)) {  // Filled since the caller missed.
+  if (const Entry* entry = shard.FindLive(hashed, now)) {  // Filled since the caller missed.
     if (!follower) return {};
     const std::string value(entry->value());
     const Reading reading{.found = entry->found(), .value = value};
-    lock.unlock();
+    lock.Unlock();
     follower(&reading);
     return {.following = true};
   }
@@ -167,7 +171,7 @@ Store::FillTurn Store::BeginFill(std::string_view key, TimePoint now, Follower f
 std::uint64_t Store::BeginWrite(std::string_view key) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.table.mutex);
   shard.Erase(hashed, Removal::kWritten);
   ++shard.writes[hashed.hash];
   return hashed.hash;
@@ -175,13 +179,13 @@ std::uint64_t Store::BeginWrite(std::string_view key) {
 
 void Store::EndWrite(std::uint64_t write) {
   Shard& shard = ShardOf(write);
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.table.mutex);
   if (const auto count = shard.writes.find(write); --count->second == 0) shard.writes.erase(count);
 }
 
 void Store::BeginFlush() {
   for (const auto& shard : shards_) {
-    const std::lock_guard lock(shard->mutex);
+    const MutexLock lock(shard->table.mutex);
     ++shard->flushes;
   }
   Clear(Removal::kFlushed);
@@ -189,7 +193,7 @@ void Store::BeginFlush() {
 
 void Store::EndFlush() {
   for (const auto& shard : shards_) {
-    const std::lock_guard lock(shard->mutex);
+    const MutexLock lock(shard->table.mutex);
     --shard->flushes;
   }
 }
@@ -197,22 +201,49 @@ void Store::EndFlush() {
 void Store::Erase(std::string_view key, Removal reason) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
-  const std::lock_guard lock(shard.mutex);
+  const MutexLock lock(shard.table.mutex);
   shard.Erase(hashed, reason);
 }
 
-std::size_t Store::EraseIf(KeyFilter filter, Removal reason) {
-  std::size_t erased = 0;
+void Store::EraseIf(KeyFilter filter, Removal reason) {
+  const auto matches = std::make_shared<const KeyFilter>(std::move(filter));
+  bool untidy = false;
   for (const auto& shard : shards_) {
-    const std::lock_guard lock(shard->mutex);
-    erased += shard->entries.EraseIf(filter, reason);
-    absl::erase_if(shard->fills, [&](const PendingFill* fill) { return filter(fill->key_); });
+    const MutexLock lock(shard->table.mutex);
+    SharedTable::Writer { shard->table } -> EraseIf(matches, reason);
+    absl::erase_if(shard->fills, [&](const PendingFill* fill) { return (*matches)(fill->key_); });
+    untidy |= shard->AskForTidying();
   }
-  return erased;
+  if (untidy) StartTidying();
 }
 
 std::size_t Store::Clear(Removal reason) {
-  return EraseIf([](std::string_view) { return true; }, reason);
+  std::size_t erased = 0;
+  bool untidy = false;
+  for (const auto& shard : shards_) {
+    const MutexLock lock(shard->table.mutex);
+    erased += SharedTable::Writer { shard->table } -> Clear(reason);
+    shard->fills.clear();
+    untidy |= shard->AskForTidying();
+  }
+  if (untidy) StartTidying();
+  return erased;
+}
+
+void Store::StartTidying() const {
+  auto tidy = [shards = shards_] {
+    std::size_t freed = 0;
+    // The shards take turns, so that whoever waits for one's lock gets it.
+    for (bool more = true; std::exchange(more, false);) {
+      for (const auto& shard : shards) {
+        const std::optional<std::size_t> bytes = shard->TidySome();
+        freed += bytes.value_or(0);
+        more |= bytes.has_value();
+      }
+    }
+    if (freed >= kFreedBytesWorthReturning) ReturnFreedMemory();
+  };
+  offload_ ? offload_(std::move(tidy)) : tidy();
 }
 
 void Store::Sweep(TimePoint now, absl::FunctionRef<bool()> has_time) {
@@ -220,10 +251,14 @@ void Store::Sweep(TimePoint now, absl::FunctionRef<bool()> has_time) {
   for (bool more = true; more && has_time();) {
     more = false;
     for (const auto& shard : shards_) {
-      const std::lock_guard lock(shard->mutex);
-      int expired = 0;
-      while (expired < kEntriesPerTurn && shard->entries.ExpireOne(now)) ++expired;
-      more |= expired == kEntriesPerTurn;
+      const MutexLock lock(shard->table.mutex);
+      if (shard->table.view().FirstExpired(now) == nullptr) continue;
+      const SharedTable::Writer entries(shard->table);
+      for (int turn = 0; turn < kEntriesPerTurn; ++turn) {
+        if (Entry* expired = entries->FirstExpired(now))
+          entries->Erase(*expired, Removal::kExpired);
+      }
+      more |= entries->FirstExpired(now) != nullptr;
     }
   }
 }
@@ -231,8 +266,8 @@ void Store::Sweep(TimePoint now, absl::FunctionRef<bool()> has_time) {
 StoreStats Store::Stats() const {
   StoreStats total;
   for (const auto& shard : shards_) {
-    const std::lock_guard lock(shard->mutex);
-    const StoreStats& part = shard->entries.stats();
+    const MutexLock lock(shard->table.mutex);
+    const StoreStats part = SharedTable::Writer { shard->table } -> Stats();
     total.entries += part.entries;
     total.bytes += part.bytes;
     total.hits += part.hits;

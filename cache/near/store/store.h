@@ -19,12 +19,13 @@
 
 namespace cistern::cache {
 
-// The near cache's memory: readings of keys, bounded by bytes and by count. It has no socket and
-// no clock. Thread-safe; followers are never called under a lock.
+// The near cache's memory: readings of keys, bounded by bytes and by count. It has no socket, no
+// clock and no thread. Thread-safe; followers are never called under a lock. Lookups do not wait
+// for each other, and no caller walks or frees a large store: that is offloaded.
 //
-// A large store is split into shards, each with its own lock, policy and equal part of the limits.
-// A small one is a single shard, so its limits and its order of eviction are exact. An entry may
-// take up to half a shard.
+// A large store is split into shards, each with its own locks, policy and equal part of the limits.
+// A small one is a single shard, so its limits are exact, and so is its order of eviction as long
+// as one thread reads it. An entry may take up to half a shard.
 class Store {
   struct Shard;
 
@@ -32,9 +33,9 @@ class Store {
   // Gets the outcome of another caller's read of the same key: null if that read gave none.
   using Follower = std::function<void(const Reading*)>;
 
-  // Stands for a key while it is read from Redis. Whatever would erase the key's entry revokes its
-  // pending fill, so an invalidation that overtakes the reply keeps the reply out. Its address is
-  // its token: an old reply cannot fill a newer pending fill. Must not outlive the store.
+  // Stands for a key while it is read from Redis. Whatever would erase the key's entry revokes
+  // this, so an invalidation that overtakes the reply keeps the reply out. Its address is its
+  // token: an old reply cannot complete a newer fill. Must not outlive the store.
   class PendingFill {
    public:
     PendingFill(Shard& shard, HashedKey key, TimePoint now);
@@ -45,8 +46,8 @@ class Store {
 
     HashedKey key() const { return {key_, hash_}; }
 
-    // Keeps `reading` unless the pending fill was revoked, and hands it to the followers. Its TTL
-    // counts from when the pending fill was made, so the entry cannot outlive the key.
+    // Keeps `reading` unless the fill was revoked, and hands it to the followers. Its TTL counts
+    // from when the fill began, so the entry cannot outlive the key.
     void Fill(const Reading& reading, TimePoint now);
     // Hands `reading` to the followers, and keeps nothing.
     void Share(const Reading& reading);
@@ -76,8 +77,12 @@ class Store {
 
   enum class Lookup { kValue, kNoSuchKey, kUnknown };
 
+  // Runs a slow task on another thread. The task may outlive the store.
+  using Offload = std::function<void(std::function<void()>)>;
+
+  // Without `offload`, Clear() and EraseIf() finish their work before they return.
   // REQUIRES: `settings.policy` is one of kPolicyNames.
-  explicit Store(const NearCacheSettings& settings);
+  explicit Store(const NearCacheSettings& settings, Offload offload = nullptr);
   ~Store();
 
   // Runs `use` only if the result is kValue, so that the caller can pay for a value before it
@@ -105,9 +110,13 @@ class Store {
   void BeginFlush();
   void EndFlush();
 
-  // Each of these revokes pending fills too. The last two return how many entries went.
+  // Each of these revokes pending fills too.
   void Erase(std::string_view key, Removal reason);
-  std::size_t EraseIf(KeyFilter filter, Removal reason);
+  // The keys are gone at once. An offloaded task then frees their entries. Until it has, those
+  // count in Stats(), and the keys may not be kept again.
+  void EraseIf(KeyFilter filter, Removal reason);
+  // Returns how many entries went. They count against `max_bytes` until an offloaded task has freed
+  // them.
   std::size_t Clear(Removal reason);
 
   // Erases expired entries, a few per shard in turn, until none is left or `has_time` says no.
@@ -118,8 +127,11 @@ class Store {
  private:
   std::size_t ShardIndexOf(std::uint64_t hash) const;
   Shard& ShardOf(std::uint64_t hash) const { return *shards_[ShardIndexOf(hash)]; }
+  void StartTidying() const;
 
-  std::vector<std::unique_ptr<Shard>> shards_;  // A power of two of them.
+  const Offload offload_;
+  std::vector<std::shared_ptr<Shard>>
+      shards_;  // A power of two of them. Offloaded tasks hold them.
 };
 
 }  // namespace cistern::cache
