@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/clock.h"
 #include "base/errors.h"
 #include "redis/pooling/node.h"
 #include "redis/runtime.h"
 
 namespace cistern::cache {
 
-std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router, Account& budget) {
-  auto hub = std::make_shared<Hub>(router, budget);
+std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router, Account& account) {
+  auto hub = std::make_shared<Hub>(router, account);
   const std::weak_ptr weak = hub;
   hub->listener_ = std::make_shared<redis::Listener>(
       router->runtime().main_loop(), [router, weak](redis::ConnectionCallback done) {
@@ -23,32 +24,32 @@ std::shared_ptr<Hub> Hub::Start(std::shared_ptr<redis::Router> router, Account& 
   return hub;
 }
 
-Hub::Hub(std::shared_ptr<redis::Router> router, Account& budget)
+Hub::Hub(std::shared_ptr<redis::Router> router, Account& account)
     : router_(std::move(router)),
-      switchboard_(budget, "cache " + router_->profile().cache,
+      switchboard_(account, "cache " + router_->profile().cache,
                    [this](redis::Words command) { listener_->Send(std::move(command)); }) {}
 
 void Hub::Add(Subscriber& subscriber) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     switchboard_.Add(subscriber);
   }
   CloseIfRetired();
 }
 
 void Hub::Remove(Subscriber& subscriber) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   switchboard_.Remove(subscriber);
 }
 
 absl::StatusOr<std::vector<NoticePtr>> Hub::Take(Subscriber& subscriber, std::size_t max_bytes) {
-  const std::lock_guard lock(mutex_);
-  return subscriber.mailbox.Take(max_bytes);
+  const MutexLock lock(mutex_);
+  return switchboard_.Take(subscriber, max_bytes, Now());
 }
 
 void Hub::CloseIfRetired() {
   if (router_->profile().in_service) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   switchboard_.CloseAll(MakeError(
       Reason::kShuttingDown,
       "cache " + router_->profile().cache + ": a reload replaced or removed it; subscribe again"));
@@ -57,7 +58,7 @@ void Hub::CloseIfRetired() {
 void Hub::Borrow(const redis::Topology& topology, redis::ConnectionCallback done) {
   std::shared_ptr<redis::Node> node;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!topology.shards.empty()) {
       node = topology.shards[next_shard_++ % topology.shards.size()].primary;
     }
@@ -68,16 +69,16 @@ void Hub::Borrow(const redis::Topology& topology, redis::ConnectionCallback done
 }
 
 void Hub::OnConnected(const redis::Connection::Facts& /*facts*/) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   switchboard_.OnConnected();
 }
 
 void Hub::OnMessage(absl::StatusOr<redis::Reply> message) {
   absl::Status refusal;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (!message.ok()) return switchboard_.OnSkipped();
-    refusal = switchboard_.OnPush(*std::move(message));
+    refusal = switchboard_.OnPush(*std::move(message), Now());
     heard_ = refusal.ok();
   }
   if (!refusal.ok()) listener_->Drop(refusal);
@@ -86,7 +87,7 @@ void Hub::OnMessage(absl::StatusOr<redis::Reply> message) {
 void Hub::OnLost(const absl::Status& cause) {
   router_->Refresh();
   const std::size_t choices = router_->Current()->shards.size();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   switchboard_.OnLost();
   fruitless_tries_ = std::exchange(heard_, false) ? 0 : fruitless_tries_ + 1;
   // Streams that have begun wait for Redis to return. A new one is told why it cannot begin.

@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "cache/subscribe/switchboard.h"
+#include "pool/mutex.h"
 #include "redis/pooling/listener.h"
 #include "redis/routing/router.h"
 
@@ -16,15 +16,14 @@ namespace cistern::cache {
 // Keeps a cache's switchboard connected to a primary, for as long as any subscriber holds the hub.
 // In a cluster any primary will do, since every node hears all that is published. The router closes
 // the connection when its node is replaced. Thread-safe.
-class Hub final : public redis::Listener::Delegate, public std::enable_shared_from_this<Hub> {
+class Hub final : public redis::Listener::Delegate {
  public:
-  static std::shared_ptr<Hub> Start(std::shared_ptr<redis::Router> router, Account& budget);
-  Hub(std::shared_ptr<redis::Router> router, Account& budget);
+  static std::shared_ptr<Hub> Start(std::shared_ptr<redis::Router> router, Account& account);
+  Hub(std::shared_ptr<redis::Router> router, Account& account);
 
-  // As those of Switchboard. Between the two, only the hub may touch `subscriber`.
+  // As those of Switchboard. From Add() to Remove(), only the hub may touch `subscriber`.
   void Add(Subscriber& subscriber);
   void Remove(Subscriber& subscriber);
-  // As Mailbox::Take().
   absl::StatusOr<std::vector<NoticePtr>> Take(Subscriber& subscriber, std::size_t max_bytes);
 
   // Ends every stream if the cache has left service, so that callers come back to its successor.
@@ -39,13 +38,14 @@ class Hub final : public redis::Listener::Delegate, public std::enable_shared_fr
   const std::shared_ptr<redis::Router> router_;
   std::shared_ptr<redis::Listener> listener_;  // Constant after Start().
 
-  // Guards the rest. Held while sending, which keeps commands in the order of their bookkeeping.
-  std::mutex mutex_;
-  Switchboard switchboard_;
-  std::shared_ptr<redis::Node> node_;  // Where the connection is, or is being made.
-  std::size_t next_shard_ = 0;
-  std::size_t fruitless_tries_ = 0;  // Since Redis last said anything.
-  bool heard_ = false;               // On the present connection.
+  // Held while sending, which keeps commands in the order of their bookkeeping.
+  Mutex mutex_;
+  Switchboard switchboard_ ABSL_GUARDED_BY(mutex_);
+  // Where the connection is, or is being made.
+  std::shared_ptr<redis::Node> node_ ABSL_GUARDED_BY(mutex_);
+  std::size_t next_shard_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::size_t fruitless_tries_ ABSL_GUARDED_BY(mutex_) = 0;  // Since Redis last said anything.
+  bool heard_ ABSL_GUARDED_BY(mutex_) = false;               // On the present connection.
 };
 
 }  // namespace cistern::cache

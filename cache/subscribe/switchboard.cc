@@ -1,17 +1,29 @@
 #include "cache/subscribe/switchboard.h"
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 
 #include "base/errors.h"
+#include "cistern/v1/cache.pb.h"
 #include "redis/protocol/server_error.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::cache {
 namespace {
 
-// The bookkeeping of one message, and more than its framing on the wire.
-constexpr std::size_t kBytesPerNotice = 256;
+// While the backlog is full, a subscriber that has read nothing for this long is cut off.
+constexpr Duration kLongestUnreadNotice = std::chrono::seconds(10);
+
+NoticePtr MakeNotice(const v1::SubscribeResponse& response, Charge charge) {
+  struct Charged {
+    Charge charge;
+    std::string wire;
+  };
+  const auto charged =
+      std::make_shared<Charged>(Charged{std::move(charge), response.SerializeAsString()});
+  return {charged, &charged->wire};
+}
 
 bool IsListening(const Subscriber& subscriber) {
   return subscriber.unconfirmed == 0 && !subscriber.mailbox.closed();
@@ -22,10 +34,11 @@ bool IsListening(const Subscriber& subscriber) {
 void Switchboard::Add(Subscriber& subscriber) {
   subscribers_.insert(&subscriber);
   for (const Topic& topic : subscriber.topics) {
-    Line& line = lines_[topic];
-    line.subscribers.insert(&subscriber);
-    if (!line.confirmed) ++subscriber.unconfirmed;
-    if (connected_ && line.asked_by == 0) line.asked_by = Send("SUBSCRIBE", topic);
+    const auto found = topics_.try_emplace(topic).first;
+    TopicState& state = found->second;
+    state.subscribers.insert(&subscriber);
+    if (!state.confirmed) ++subscriber.unconfirmed;
+    if (connected_ && state.asked_by == 0) Subscribe(found);
   }
   if (subscriber.unconfirmed == 0) Announce(subscriber);
 }
@@ -33,35 +46,47 @@ void Switchboard::Add(Subscriber& subscriber) {
 void Switchboard::Remove(Subscriber& subscriber) {
   subscribers_.erase(&subscriber);
   for (const Topic& topic : subscriber.topics) {
-    const auto line = lines_.find(topic);
-    line->second.subscribers.erase(&subscriber);
-    if (!line->second.subscribers.empty()) continue;
-    if (line->second.asked_by != 0) Send("UNSUBSCRIBE", topic);
-    lines_.erase(line);
+    const auto found = topics_.find(topic);
+    TopicState& state = found->second;
+    state.subscribers.erase(&subscriber);
+    if (!state.subscribers.empty()) continue;
+    if (state.asked_by > answered_) {
+      unanswered_[state.asked_by - answered_ - 1].subscribes_to = topics_.end();
+    }
+    if (state.asked_by != 0) Send("UNSUBSCRIBE", topic, topics_.end());
+    topics_.erase(found);
   }
+}
+
+absl::StatusOr<std::vector<NoticePtr>> Switchboard::Take(Subscriber& subscriber,
+                                                         std::size_t max_bytes, TimePoint now) {
+  auto notices = subscriber.mailbox.Take(max_bytes, budget_);
+  if (notices.ok() && max_bytes > 0) subscriber.sending_since = notices->empty() ? kNever : now;
+  return notices;
 }
 
 void Switchboard::OnConnected() {
   connected_ = true;
-  for (auto& [topic, line] : lines_) line.asked_by = Send("SUBSCRIBE", topic);
+  for (auto topic = topics_.begin(); topic != topics_.end(); ++topic) Subscribe(topic);
 }
 
 void Switchboard::OnLost() {
   connected_ = false;
   unanswered_.clear();
-  for (auto& [topic, line] : lines_) {
-    line.asked_by = 0;
-    line.confirmed = false;
+  for (auto& [topic, state] : topics_) {
+    state.asked_by = 0;
+    state.confirmed = false;
   }
   for (Subscriber* subscriber : subscribers_) subscriber->unconfirmed = subscriber->topics.size();
 }
 
-absl::Status Switchboard::OnPush(redis::Reply push) {
+absl::Status Switchboard::OnPush(redis::Reply push, TimePoint now) {
   std::vector<redis::Reply>& parts = push.items;
   if (parts.size() == 3 && parts[0].text == "message") {
-    Deliver({false, parts[1].text}, parts[1].text, std::move(parts[2].text));
+    Deliver({false, parts[1].text}, parts[1].text, std::move(parts[2].text), now);
   } else if (parts.size() == 4 && parts[0].text == "pmessage") {
-    Deliver({true, std::move(parts[1].text)}, std::move(parts[2].text), std::move(parts[3].text));
+    Deliver({true, std::move(parts[1].text)}, std::move(parts[2].text), std::move(parts[3].text),
+            now);
   } else if (!unanswered_.empty()) {
     return OnReply(push);
   }
@@ -84,11 +109,15 @@ void Switchboard::CloseUnstarted(const absl::Status& cause) {
   }
 }
 
+void Switchboard::Subscribe(Topics::iterator topic) {
+  Send("SUBSCRIBE", topic->first, topic);
+  topic->second.asked_by = answered_ + unanswered_.size();
+}
+
 // One topic a command, since Redis refuses a whole command for one forbidden channel.
-std::uint64_t Switchboard::Send(const char* verb, const Topic& topic) {
+void Switchboard::Send(const char* verb, const Topic& topic, Topics::iterator subscribes_to) {
+  unanswered_.push_back({subscribes_to, budget_.ChargeCommand(topic.name.size())});
   send_({fmt::format("{}{}", topic.is_pattern ? "P" : "", verb), topic.name});
-  unanswered_.push_back(topic);
-  return answered_ + unanswered_.size();
 }
 
 absl::Status Switchboard::OnReply(const redis::Reply& reply) {
@@ -96,26 +125,25 @@ absl::Status Switchboard::OnReply(const redis::Reply& reply) {
   // BUSY may have answered the heartbeat instead, so later replies could not be told apart.
   if (absl::IsUnavailable(refusal)) return refusal;
 
-  const Topic topic = std::move(unanswered_.front());
+  const Topics::iterator found = unanswered_.front().subscribes_to;
   unanswered_.pop_front();
   ++answered_;
-  const auto found = lines_.find(topic);
-  if (found == lines_.end() || found->second.asked_by != answered_) return absl::OkStatus();
-  Line& line = found->second;
+  if (found == topics_.end()) return absl::OkStatus();
+  auto& [topic, state] = *found;
 
   if (refusal.ok()) {
-    line.confirmed = true;
-    for (Subscriber* subscriber : line.subscribers) {
+    state.confirmed = true;
+    for (Subscriber* subscriber : state.subscribers) {
       if (--subscriber->unconfirmed == 0) Announce(*subscriber);
     }
     return absl::OkStatus();
   }
 
-  line.asked_by = 0;
+  state.asked_by = 0;
   refusal = Annotate(refusal,
                      fmt::format("{}, {} '{}'", context_, topic.is_pattern ? "pattern" : "channel",
                                  Printable(topic.name)));
-  for (Subscriber* subscriber : line.subscribers) subscriber->mailbox.Close(refusal);
+  for (Subscriber* subscriber : state.subscribers) subscriber->mailbox.Close(refusal);
   return absl::OkStatus();
 }
 
@@ -128,53 +156,69 @@ void Switchboard::Announce(Subscriber& subscriber) {
   }
 }
 
-void Switchboard::Deliver(const Topic& topic, std::string channel, std::string payload) {
-  const auto line = lines_.find(topic);
-  if (line == lines_.end()) return;
-  const auto notice = std::make_shared<Notice>();
-  notice->response.set_channel(std::move(channel));
-  notice->response.set_payload(std::move(payload));
-  if (topic.is_pattern) notice->response.set_pattern(topic.name);
-  const std::size_t wire_bytes = notice->response.ByteSizeLong();
-  notice->bytes = wire_bytes + kBytesPerNotice;
+void Switchboard::Deliver(const Topic& topic, std::string channel, std::string payload,
+                          TimePoint now) {
+  const auto found = topics_.find(topic);
+  if (found == topics_.end()) return;
+  const std::set<Subscriber*>& subscribers = found->second.subscribers;
+  v1::SubscribeResponse response;
+  response.set_channel(std::move(channel));
+  response.set_payload(std::move(payload));
+  if (topic.is_pattern) response.set_pattern(topic.name);
+  const std::size_t wire_bytes = response.ByteSizeLong();
 
-  std::optional<bool> has_room;  // Found out only if someone wants it.
-  for (Subscriber* subscriber : line->second.subscribers) {
+  bool wanted = false;
+  std::size_t growth_bytes = 0;
+  for (Subscriber* subscriber : subscribers) {
     if (!IsListening(*subscriber)) continue;
     if (subscriber->mailbox.bytes() > subscriber->max_bytes) {
       CutOff(*subscriber);
-      continue;
+    } else if (wire_bytes <= subscriber->max_bytes) {
+      wanted = true;
+      growth_bytes += subscriber->mailbox.GrowthBytes();
     }
-    const bool fits = wire_bytes <= subscriber->max_bytes;
-    if (fits && !has_room) has_room = MakeRoom(*notice);
-    if (fits && *has_room) {
-      subscriber->mailbox.Put(notice);
-    } else {
-      subscriber->mailbox.PutGap();
-    }
+  }
+
+  NoticePtr notice;
+  if (wanted) {
+    MakeRoom(NoticeBytes(wire_bytes), growth_bytes, now);
+    std::optional<Charge> charge = budget_.TryChargeBacklog(NoticeBytes(wire_bytes));
+    if (charge) notice = MakeNotice(response, *std::move(charge));
+  }
+  for (Subscriber* subscriber : subscribers) {
+    if (!IsListening(*subscriber)) continue;
+    Mailbox& mailbox = subscriber->mailbox;
+    const bool fits = notice != nullptr && wire_bytes <= subscriber->max_bytes;
+    auto growth = fits ? budget_.TryChargeBacklog(mailbox.GrowthBytes()) : std::nullopt;
+    growth ? mailbox.Put(notice, *std::move(growth)) : mailbox.PutGap();
   }
 }
 
-// Those who are furthest behind pay for a full share. Nobody is to blame for a full budget.
-bool Switchboard::MakeRoom(Notice& notice) {
-  // Never less than one message, however small the budget.
-  share_.SetLimit(std::max(budget_.limit() / 4, notice.bytes));
-  while (share_.used() + notice.bytes > share_.limit()) {
-    Subscriber& slowest = **std::ranges::max_element(
-        subscribers_, {}, [](const Subscriber* one) { return one->mailbox.bytes(); });
-    if (slowest.mailbox.bytes() == 0) break;
-    CutOff(slowest);
+// Only the backlog's own limit cuts a subscriber off. If the cache's other calls have filled its
+// account, that is not the subscribers' fault, and they get a gap.
+void Switchboard::MakeRoom(std::size_t message_bytes, std::size_t growth_bytes, TimePoint now) {
+  if (budget_.BacklogHasRoom(message_bytes, growth_bytes)) return;
+  std::vector<Subscriber*> behind;
+  for (Subscriber* subscriber : subscribers_) {
+    // Its mailbox may be empty, but only the end of its stream frees what gRPC holds for it.
+    if (subscriber->sending_since <= now - kLongestUnreadNotice) CutOff(*subscriber);
+    if (subscriber->mailbox.bytes() > 0) behind.push_back(subscriber);
   }
-  std::optional<Charge> charge = share_.TryCharge(notice.bytes);
-  if (charge) notice.charge = *std::move(charge);
-  return charge.has_value();
+  std::ranges::sort(behind, std::greater(),
+                    [](const Subscriber* one) { return one->mailbox.bytes(); });
+  for (Subscriber* slowest : behind) {
+    growth_bytes -= std::min(growth_bytes, slowest->mailbox.GrowthBytes());
+    CutOff(*slowest);
+    if (budget_.BacklogHasRoom(message_bytes, growth_bytes)) return;
+  }
 }
 
 void Switchboard::CutOff(Subscriber& subscriber) const {
+  if (subscriber.mailbox.closed()) return;
   subscriber.mailbox.Close(MakeError(
       Reason::kOverloaded,
-      fmt::format("{}: the subscriber fell {} bytes behind and was cut off; read faster, and "
-                  "subscribe again",
+      fmt::format("{}: the subscriber fell behind, by {} bytes beyond what was being sent, and was "
+                  "cut off; read faster, and subscribe again",
                   context_, subscriber.mailbox.bytes())));
 }
 

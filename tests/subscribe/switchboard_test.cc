@@ -6,6 +6,7 @@
 #include <list>
 #include <random>
 
+#include "cistern/v1/cache.pb.h"
 #include "tests/support/reply_builder.h"
 
 namespace cistern::test {
@@ -35,6 +36,7 @@ class SwitchboardSimulation {
     }
     while (!readers_.empty()) Leave();
     while (!commands_.empty()) RunCommand();
+    while (!pushes_.empty()) DeliverPush();
     EXPECT_TRUE(subscribed_.empty());
     EXPECT_EQ(budget_.used(), 0U);
     EXPECT_GT(delivered_, 20);
@@ -96,15 +98,16 @@ class SwitchboardSimulation {
 
   void DeliverPush() {
     if (pushes_.empty()) return;
-    EXPECT_TRUE(switchboard_.OnPush(pushes_.front()).ok());
+    EXPECT_TRUE(switchboard_.OnPush(pushes_.front(), {}).ok());
     pushes_.pop_front();
     for (Reader& reader : readers_) Read(reader);
   }
 
   void Read(Reader& reader) {
-    const auto notices = reader.subscriber.mailbox.Take(1 << 20);
+    const auto notices = switchboard_.Take(reader.subscriber, 1 << 20, {});
     for (const cache::NoticePtr& notice : notices.value()) {
-      const v1::SubscribeResponse& response = notice->response;
+      v1::SubscribeResponse response;
+      ASSERT_TRUE(response.ParseFromString(*notice));
       ASSERT_NE(std::exchange(reader.started, true), response.subscribed());
       if (response.gap()) reader.owed.clear();
       if (response.gap() || response.subscribed()) continue;

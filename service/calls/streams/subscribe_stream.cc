@@ -2,7 +2,7 @@
 #include <string>
 #include <utility>
 
-#include "cache/subscribe/subscription.h"
+#include "cache/calls/subscription.h"
 #include "service/calls/streams/streams.h"
 
 namespace cistern::service {
@@ -35,17 +35,11 @@ class SubscribeStream final : public rpc::StreamHandler {
   void OnWake() override {
     if (!subscription_) return;
     if (const absl::Status allowed = CheckAccessAfterReload(); !allowed.ok()) return End(allowed);
-    const auto notices = subscription_->Take(stream().unsent_bytes() == 0 ? kBytesPerWrite : 0);
+    auto notices = subscription_->Take(stream().unsent_bytes() == 0 ? kBytesPerWrite : 0);
     if (!notices.ok()) return End(notices.status());
     if (notices->empty()) return;
     confirmed_ = true;
-
-    const auto hold = stream().NewContext();
-    hold->account = &grant_->cache->account();
-    for (const cache::NoticePtr& notice : *notices) {
-      hold->Keep(hold->account->ChargeAnyway(notice->bytes));
-      stream().Queue(rpc::Serialize(notice->response), hold);
-    }
+    for (cache::NoticePtr& notice : *notices) stream().QueueShared(std::move(notice));
     stream().Flush();
   }
 

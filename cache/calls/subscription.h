@@ -1,5 +1,5 @@
-#ifndef CISTERN_CACHE_SUBSCRIBE_SUBSCRIPTION_H_
-#define CISTERN_CACHE_SUBSCRIBE_SUBSCRIPTION_H_
+#ifndef CISTERN_CACHE_CALLS_SUBSCRIPTION_H_
+#define CISTERN_CACHE_CALLS_SUBSCRIPTION_H_
 
 #include <cstddef>
 #include <functional>
@@ -18,9 +18,7 @@ class Hub;
 // One Subscribe call, which lasts until this is destroyed. Thread-safe.
 class Subscription {
  public:
-  // The size to admit `request` by: each name takes far more to keep than to send.
-  static std::size_t Weigh(const v1::SubscribeRequest& request);
-
+  // Charges what it keeps, so the request's charge may go once this returns.
   // `on_ready` runs on any thread, under a lock, when Take() has something new to give: it must
   // only arrange for that call.
   static absl::StatusOr<std::unique_ptr<Subscription>> Open(GrantPtr grant,
@@ -31,8 +29,8 @@ class Subscription {
   Subscription& operator=(const Subscription&) = delete;
   ~Subscription();
 
-  // The oldest responses, up to the first that passes `max_bytes`; or why the stream must end. The
-  // very first is `subscribed`. `on_ready` stays quiet until a call has left nothing behind.
+  // As Mailbox::Take(); an error ends the stream. The very first notice
+  // is `subscribed`. `on_ready` stays quiet until a call has left nothing behind.
   absl::StatusOr<std::vector<NoticePtr>> Take(std::size_t max_bytes);
 
  private:
@@ -43,4 +41,4 @@ class Subscription {
 
 }  // namespace cistern::cache
 
-#endif  // CISTERN_CACHE_SUBSCRIBE_SUBSCRIPTION_H_
+#endif  // CISTERN_CACHE_CALLS_SUBSCRIPTION_H_
