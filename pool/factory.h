@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
@@ -15,6 +16,11 @@ namespace cistern::pool {
 
 // Unique within a pool, and never 0.
 using ObjectId = uint64_t;
+
+// What makes an object suit some borrowers better than others, such as the thread that it belongs
+// to. Its values mean nothing to the pool.
+using Affinity = int;
+inline constexpr Affinity kNoAffinity = -1;
 
 enum class DestroyReason {
   kEvicted,      // Idle for too long.
@@ -59,6 +65,11 @@ class Factory {
 
   // Yields an error or an object that is not null.
   virtual void Make(const Key& key, ObjectId id, MakeCallback done) = 0;
+  // What the pool calls, for a factory whose objects have affinities: the new one should have
+  // `affinity`, unless that is kNoAffinity.
+  virtual void MakeFor(const Key& key, ObjectId id, Affinity /*affinity*/, MakeCallback done) {
+    Make(key, id, std::move(done));
+  }
   // Before each loan, and before a test by the evictor.
   virtual void Activate(const Key& key, const std::shared_ptr<Object>& object,
                         StepCallback done) = 0;
@@ -72,13 +83,15 @@ class Factory {
   // shut it down in a way that its holder notices. The last reference may go on any thread.
   virtual void Destroy(const Key& key, std::shared_ptr<Object> object, DestroyReason reason) = 0;
 
-  // These three run under the pool's lock: they must be quick, and may not call the pool.
+  // These four run under the pool's lock: they must be quick, and may not call the pool.
 
   // A broken object is never lent, and is destroyed on return.
   virtual bool IsBroken(const Object& object) = 0;
   // False skips the step, and with it a second turn at the pool's lock.
   virtual bool NeedsActivate(const Object& /*object*/) { return true; }
   virtual bool NeedsPassivate(const Object& /*object*/) { return true; }
+  // Asked once for each object. One with kNoAffinity suits every borrower.
+  virtual Affinity AffinityOf(const Object& /*object*/) { return kNoAffinity; }
 };
 
 }  // namespace cistern::pool

@@ -83,9 +83,13 @@ class KeyedPool {
   // Gives `done` a lease, a factory's status, or a status that FailureOf() knows. Borrowers are
   // served in order of arrival. max_wait bounds the wait for capacity; `deadline` also bounds the
   // wait for factory steps, which then go on for the good of the next borrower.
-  BorrowTicket Borrow(const Key& key, BorrowCallback done, TimePoint deadline = kNever) {
+  //
+  // A borrower with an `affinity` gets an idle object of that affinity if there is one. Otherwise
+  // it is served like any other, and one is made for its next borrow if every limit leaves room.
+  BorrowTicket Borrow(const Key& key, BorrowCallback done, TimePoint deadline = kNever,
+                      Affinity affinity = kNoAffinity) {
     const core::KeyRef ref = Ref(key);
-    if (core::Loan loan = core_->TryBorrow(ref)) {
+    if (core::Loan loan = core_->TryBorrow(ref, affinity)) {
       done(Lease<Object>(std::move(loan)));
       return {};
     }
@@ -93,7 +97,7 @@ class KeyedPool {
       if (!loan.ok()) return done(std::move(loan).status());
       done(Lease<Object>(*std::move(loan)));
     };
-    return BorrowTicket{core_->Borrow(ref, std::move(typed), deadline)};
+    return BorrowTicket{core_->Borrow(ref, std::move(typed), deadline, affinity)};
   }
   // Fails the borrow with Failure::kCancelled, unless its outcome is already decided.
   void Cancel(BorrowTicket ticket) { core_->Cancel(static_cast<uint64_t>(ticket)); }

@@ -29,22 +29,24 @@ bool HeldBack(const Partition& partition) {
 
 }  // namespace
 
-Loan Core::TryBorrow(const KeyRef& key) {
+Loan Core::TryBorrow(const KeyRef& key, Affinity affinity) {
   Turn turn(mutex_, clock_);
-  const Partition* partition = Find(key);
+  Partition* partition = Find(key);
   if (partition == nullptr || !partition->used || partition->suspended ||
       !partition->waiters.empty() || partition->options().test_on_borrow) {
     return {};
   }
-  Entry* entry = partition->NextIdle();
+  Entry* entry = partition->NextIdle(affinity);
   if (entry == nullptr || driver_->Needs(Step::kActivate, entry->object.get()) ||
       Unfit(turn, *entry)) {
     return {};
   }
-  return Lend(turn, *entry, Duration::zero());
+  Loan loan = Lend(turn, *entry, affinity, Duration::zero());
+  if (!entry->Suits(affinity)) MakeIfLacking(turn, *partition, affinity);
+  return loan;
 }
 
-uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline) {
+uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline, Affinity affinity) {
   Turn turn(mutex_, clock_);
   Partition* const found = Find(key);
   if (found == nullptr) {
@@ -60,7 +62,8 @@ uint64_t Core::Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline) 
                                                          .done = std::move(done),
                                                          .start = turn.now(),
                                                          .deadline = deadline,
-                                                         .patience = patience});
+                                                         .patience = patience,
+                                                         .affinity = affinity});
   waiter.position = std::prev(partition.waiters.end());
   waiters_.emplace(ticket, &waiter);
   if (partition.closed || deadline <= turn.now()) {
@@ -117,7 +120,9 @@ void Core::Settle(Turn& turn, Partition& partition) {
 
 void Core::LendIdle(Turn& turn, Partition& partition) {
   while (partition.WantsObject()) {
-    Entry* entry = partition.NextIdle();
+    if (partition.idle.empty()) return;
+    const Waiter& waiter = *std::next(partition.waiters.begin(), partition.validating);
+    Entry* entry = partition.NextIdle(waiter.affinity);
     if (entry == nullptr) return;
     Begin(turn, *entry, ObjectState::kValidation,
           {.activate = true, .validate = partition.options().test_on_borrow});
@@ -138,7 +143,7 @@ void Core::FeedStarved(Turn& turn) {
   while (!starved_.empty()) {
     if (HasRoom()) {
       Partition& partition = *starved_.begin()->second;
-      StartMake(turn, partition, nullptr);
+      StartMake(turn, partition, partition.AffinityToMake(), nullptr);
       UpdateStarved(turn, partition);
     } else if (!DestroyOldestIdle(turn, Count(idle_) * kMakeWayPercent / 100 + 1,
                                   DestroyReason::kCapacity)) {
@@ -180,7 +185,8 @@ void Core::RefuseHopeless(Turn& turn, Partition& partition) {
       --coming_free;
       continue;
     }
-    // With no probe under way and one allowed, what it lacks is room under max_total.
+    // The back-off is the cause only while it forbids a make. If it allows a probe and none is
+    // under way, the waiter lacks room under max_total.
     if (all || (held_back && partition.fresh > 0)) {
       ++partition.stats.factory_failures;
       Dismiss(turn, waiter, partition.backoff.cause());
@@ -199,6 +205,7 @@ int Core::ComingFree(const Partition& partition) const {
 
 void Core::AwaitAlarm(Waiter& waiter, TimePoint when) {
   SetAlarm(waiter.alarm, when, [this, &waiter](Turn& turn) {
+    mutex_.AssumeHeld();
     Partition& partition = *waiter.partition;
     OnWaiterAlarm(turn, waiter);
     Settle(turn, partition);
@@ -220,12 +227,24 @@ void Core::MarkOverdue(Waiter& waiter) {
 
 void Core::Grant(Turn& turn, Entry& entry) {
   Waiter& waiter = entry.partition->waiters.front();
-  Loan loan = Lend(turn, entry, turn.now() - waiter.start);
+  const Affinity affinity = waiter.affinity;
+  Loan loan = Lend(turn, entry, affinity, turn.now() - waiter.start);
   turn.Defer([done = Dequeue(waiter), loan = std::move(loan)]() mutable { done(std::move(loan)); });
+  if (!entry.Suits(affinity)) MakeIfLacking(turn, *entry.partition, affinity);
 }
 
-Loan Core::Lend(Turn& turn, Entry& entry, Duration waited) {
+// Makes an object for a borrower that had to take another's. No borrower needs it, so it takes no
+// capacity that a waiter wants, and none that would have an idle object closed as surplus.
+void Core::MakeIfLacking(Turn& turn, Partition& partition, Affinity affinity) {
+  if (HasRoom() && starved_.empty() && partition.HasRoom() && !partition.backoff.failing() &&
+      Below(partition.total(), partition.options().max_idle_per_key) && partition.Lacks(affinity)) {
+    StartMake(turn, partition, affinity, nullptr);
+  }
+}
+
+Loan Core::Lend(Turn& turn, Entry& entry, Affinity borrower, Duration waited) {
   Move(entry, ObjectState::kAllocated);
+  entry.borrower = borrower;
   entry.stats.last_borrow_time = turn.now();
   ++entry.stats.borrowed_count;
   entry.last_use.store(turn.now(), std::memory_order_relaxed);

@@ -124,7 +124,7 @@ void Core::SetSuspended(const KeyRef& key, bool suspended) {
 }
 
 void Core::SuspendNewKeys(const std::string& group, std::function<bool(const void*)> filter) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = groups_.find(group);
   if (found != groups_.end()) found->second->starts_suspended.swap(filter);
 }
@@ -149,7 +149,7 @@ void Core::Detach() {
     while (!entries_.empty()) Destroy(turn, *entries_.begin()->second, DestroyReason::kClosed);
   }
   detached_ = true;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   partitions_.clear();
   // Groups and their partitions own each other.
   for (const auto& [name, group] : groups_) group->partitions.clear();
@@ -194,7 +194,7 @@ void Core::VisitKeys(absl::FunctionRef<void(const void*, KeyStats)> visit) {
 
 void Core::VisitObjects(
     absl::FunctionRef<void(const void*, const ObjectStats&, const std::shared_ptr<void>&)> visit) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [id, entry] : entries_) {
     ObjectStats stats = entry->stats;
     if (stats.last_borrow_time) stats.last_use_time = entry->last_use.load();

@@ -8,7 +8,6 @@
 #include <list>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <random>
 #include <string>
@@ -24,6 +23,7 @@
 #include "pool/core/state.h"
 #include "pool/core/turn.h"
 #include "pool/failure.h"
+#include "pool/mutex.h"
 #include "pool/options.h"
 #include "pool/stats.h"
 
@@ -47,8 +47,8 @@ class Core : public std::enable_shared_from_this<Core> {
 
   // borrowing.cc
   // Empty unless an idle object can be lent with no factory step and no queue.
-  Loan TryBorrow(const KeyRef& key);
-  uint64_t Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline);
+  Loan TryBorrow(const KeyRef& key, Affinity affinity);
+  uint64_t Borrow(const KeyRef& key, LoanCallback done, TimePoint deadline, Affinity affinity);
   void Cancel(uint64_t ticket);
 
   // lifecycle.cc
@@ -84,65 +84,85 @@ class Core : public std::enable_shared_from_this<Core> {
   struct EvictionRun;
   struct Sweep;
 
-  // All that follows REQUIRES the lock, but for methods that take a turn of their own.
-
   // borrowing.cc
-  void Settle(Turn& turn, Partition& partition);
-  void LendIdle(Turn& turn, Partition& partition);
-  void UpdateStarved(Turn& turn, Partition& partition);
-  void FeedStarved(Turn& turn);
-  bool DestroyOldestIdle(Turn& turn, int count, DestroyReason reason);
-  void RefuseHopeless(Turn& turn, Partition& partition);
-  int ComingFree(const Partition& partition) const;
-  void AwaitAlarm(Waiter& waiter, TimePoint when);
-  void OnWaiterAlarm(Turn& turn, Waiter& waiter);
-  void MarkOverdue(Waiter& waiter);
-  void Grant(Turn& turn, Entry& entry);
-  Loan Lend(Turn& turn, Entry& entry, Duration waited);
-  void Refuse(Turn& turn, Waiter& waiter, Failure failure);
-  void Dismiss(Turn& turn, Waiter& waiter, absl::Status status);
-  LoanCallback Dequeue(Waiter& waiter);
-  std::string Explain(Turn& turn, const Waiter& waiter, Failure failure) const;
+  void Settle(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void LendIdle(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void UpdateStarved(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void FeedStarved(Turn& turn) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool DestroyOldestIdle(Turn& turn, int count, DestroyReason reason)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RefuseHopeless(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  int ComingFree(const Partition& partition) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void AwaitAlarm(Waiter& waiter, TimePoint when) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void OnWaiterAlarm(Turn& turn, Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void MarkOverdue(Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Grant(Turn& turn, Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  Loan Lend(Turn& turn, Entry& entry, Affinity borrower, Duration waited)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void MakeIfLacking(Turn& turn, Partition& partition, Affinity affinity)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Refuse(Turn& turn, Waiter& waiter, Failure failure) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Dismiss(Turn& turn, Waiter& waiter, absl::Status status)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  LoanCallback Dequeue(Waiter& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::string Explain(Turn& turn, const Waiter& waiter, Failure failure) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   // lifecycle.cc
-  void StartMake(Turn& turn, Partition& partition, RestCallback on_rest);
-  void OnMade(const std::shared_ptr<Entry>& entry, TimePoint start, Made made);  // Takes a turn.
-  void OnStepDone(Entry& entry, absl::Status status);                            // Takes a turn.
-  void Begin(Turn& turn, Entry& entry, ObjectState state, Plan plan);
-  void Advance(Turn& turn, Entry& entry);
-  void Park(Turn& turn, Entry& entry);
-  void Move(Entry& entry, ObjectState state);
-  void NoteFailure(Turn& turn, const Entry& entry, const absl::Status& cause);
-  std::optional<DestroyReason> Unfit(Turn& turn, const Entry& entry) const;
-  bool Condemn(Turn& turn, Entry& entry, DestroyReason reason);
+  void StartMake(Turn& turn, Partition& partition, Affinity affinity, RestCallback on_rest)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void OnMade(const std::shared_ptr<Entry>& entry, TimePoint start, Made made)
+      ABSL_LOCKS_EXCLUDED(mutex_);
+  void OnStepDone(Entry& entry, absl::Status status) ABSL_LOCKS_EXCLUDED(mutex_);
+  void Begin(Turn& turn, Entry& entry, ObjectState state, Plan plan)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Advance(Turn& turn, Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Park(Turn& turn, Entry& entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Move(Entry& entry, ObjectState state) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void NoteFailure(Turn& turn, const Entry& entry, const absl::Status& cause)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::optional<DestroyReason> Unfit(Turn& turn, const Entry& entry) const
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool Condemn(Turn& turn, Entry& entry, DestroyReason reason)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Destroy(Turn& turn, Entry& entry, DestroyReason reason,
-               const absl::Status& cause = absl::OkStatus());
+               const absl::Status& cause = absl::OkStatus()) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   // maintenance.cc
-  void Refill(Turn& turn, Partition& partition, AddCallback done = nullptr);
-  void ContinueFill(Turn& turn, std::unique_ptr<Fill> fill);
-  void ScheduleEviction(Turn& turn, Group& group);
-  void Evict(Turn& turn, Group& group, KeyFilter filter, const std::shared_ptr<EvictionRun>& run);
-  void ContinueSweep(Turn& turn, std::unique_ptr<Sweep> sweep);
-  int ReclaimAbandoned(Turn& turn, Partition& partition);
-  void SetAlarm(std::optional<Alarms::iterator>& slot, TimePoint when, Alarm alarm);
-  void CancelAlarm(std::optional<Alarms::iterator>& slot);
-  void RequestWake();
+  void Refill(Turn& turn, Partition& partition, AddCallback done = nullptr)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ContinueFill(Turn& turn, std::unique_ptr<Fill> fill) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ScheduleEviction(Turn& turn, Group& group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Evict(Turn& turn, Group& group, KeyFilter filter, const std::shared_ptr<EvictionRun>& run)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ContinueSweep(Turn& turn, std::unique_ptr<Sweep> sweep)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  int ReclaimAbandoned(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void SetAlarm(std::optional<Alarms::iterator>& slot, TimePoint when, Alarm alarm)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void CancelAlarm(std::optional<Alarms::iterator>& slot) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RequestWake() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   // control.cc
-  Partition* Find(const KeyRef& key) const;
-  const std::shared_ptr<Group>& FindOrAddGroup(Turn& turn, const std::string& name);
-  void DropIfUnused(const std::string& name);
-  void Reconfigure(Turn& turn);
-  void Trim(Turn& turn, Partition& partition);
-  void CloseAll(Turn& turn);
-  void ClosePartition(Turn& turn, Partition& partition);
-  ClearResult Flush(Turn& turn, Partition& partition, DestroyReason reason);
-  absl::Status ClosedStatus() const;
+  Partition* Find(const KeyRef& key) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  const std::shared_ptr<Group>& FindOrAddGroup(Turn& turn, const std::string& name)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void DropIfUnused(const std::string& name) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Reconfigure(Turn& turn) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Trim(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void CloseAll(Turn& turn) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ClosePartition(Turn& turn, Partition& partition) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  ClearResult Flush(Turn& turn, Partition& partition, DestroyReason reason)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::Status ClosedStatus() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  double RandomShare() { return std::uniform_real_distribution()(random_); }
-  bool HasRoom() const { return Below(total_, defaults_.max_total); }
-  bool OverLimit(const Partition& partition) const {
+  double RandomShare() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return std::uniform_real_distribution()(random_);
+  }
+  bool HasRoom() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return Below(total_, defaults_.max_total);
+  }
+  bool OverLimit(const Partition& partition) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return Above(total_, defaults_.max_total) ||
            Above(partition.total(), partition.options().max_total_per_key);
   }
@@ -151,26 +171,29 @@ class Core : public std::enable_shared_from_this<Core> {
   Clock* const clock_;
   std::atomic<bool> detached_ = false;
 
-  std::mutex mutex_;
-  Options defaults_;
-  bool closed_ = false;
-  int total_ = 0;      // Objects and makes, those of removed keys included.
-  int returning_ = 0;  // Entries in ObjectState::kReturning.
-  int overdue_ = 0;    // Waiters that are overdue.
-  ObjectId last_object_id_ = 0;
-  uint64_t last_serial_ = 0;  // Orders keys, waiters and spells of idleness.
-  std::minstd_rand random_{std::random_device()()};
+  Mutex mutex_;
+  Options defaults_ ABSL_GUARDED_BY(mutex_);
+  bool closed_ ABSL_GUARDED_BY(mutex_) = false;
+  int total_ ABSL_GUARDED_BY(mutex_) = 0;      // Objects and makes, those of removed keys included.
+  int returning_ ABSL_GUARDED_BY(mutex_) = 0;  // Entries in ObjectState::kReturning.
+  int overdue_ ABSL_GUARDED_BY(mutex_) = 0;    // Waiters that are overdue.
+  ObjectId last_object_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t last_serial_ ABSL_GUARDED_BY(mutex_) =
+      0;  // Orders keys, waiters and spells of idleness.
+  std::minstd_rand random_ ABSL_GUARDED_BY(mutex_){std::random_device()()};
 
-  absl::flat_hash_map<KeyRef, Partition*> partitions_;  // Owned by their groups.
-  std::map<std::string, std::shared_ptr<Group>> groups_;
-  std::map<ObjectId, Entry*> entries_;  // Owned by their partitions.
+  absl::flat_hash_map<KeyRef, Partition*> partitions_
+      ABSL_GUARDED_BY(mutex_);  // Owned by their groups.
+  std::map<std::string, std::shared_ptr<Group>> groups_ ABSL_GUARDED_BY(mutex_);
+  std::map<ObjectId, Entry*> entries_ ABSL_GUARDED_BY(mutex_);  // Owned by their partitions.
   // Each entry has a node in one of these; `idle_` is in order of return.
-  std::list<Entry*> idle_;
-  std::list<Entry*> not_idle_;
-  absl::flat_hash_map<uint64_t, Waiter*> waiters_;  // By ticket.
-  std::map<uint64_t, Partition*> starved_;          // By the first ticket that is unserved.
-  Alarms alarms_;
-  TimePoint wake_at_ = kNever;
+  std::list<Entry*> idle_ ABSL_GUARDED_BY(mutex_);
+  std::list<Entry*> not_idle_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<uint64_t, Waiter*> waiters_ ABSL_GUARDED_BY(mutex_);  // By ticket.
+  std::map<uint64_t, Partition*> starved_
+      ABSL_GUARDED_BY(mutex_);  // By the first ticket that is unserved.
+  Alarms alarms_ ABSL_GUARDED_BY(mutex_);
+  TimePoint wake_at_ ABSL_GUARDED_BY(mutex_) = kNever;
 };
 
 }  // namespace cistern::pool::core

@@ -19,13 +19,15 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
-  virtual void Make(const void* key, ObjectId id, absl::AnyInvocable<void(Made)> done) = 0;
+  virtual void Make(const void* key, ObjectId id, Affinity affinity,
+                    absl::AnyInvocable<void(Made)> done) = 0;
   virtual void Run(Step step, const void* key, const std::shared_ptr<void>& object,
                    StepCallback done) = 0;
   virtual void Destroy(const void* key, const std::shared_ptr<void>& object,
                        DestroyReason reason) = 0;
   virtual bool IsBroken(const void* object) = 0;
   virtual bool Needs(Step step, const void* object) = 0;
+  virtual Affinity AffinityOf(const void* object) = 0;
 };
 
 template <typename Key, typename Object>
@@ -33,11 +35,13 @@ class FactoryDriver final : public Driver {
  public:
   explicit FactoryDriver(Factory<Key, Object>* factory) : factory_(factory) {}
 
-  void Make(const void* key, ObjectId id, absl::AnyInvocable<void(Made)> done) override {
-    factory_->Make(AsKey(key), id,
-                   [done = std::move(done)](absl::StatusOr<std::shared_ptr<Object>> made) mutable {
-                     done(std::move(made));
-                   });
+  void Make(const void* key, ObjectId id, Affinity affinity,
+            absl::AnyInvocable<void(Made)> done) override {
+    factory_->MakeFor(
+        AsKey(key), id, affinity,
+        [done = std::move(done)](absl::StatusOr<std::shared_ptr<Object>> made) mutable {
+          done(std::move(made));
+        });
   }
 
   void Run(Step step, const void* key, const std::shared_ptr<void>& object,
@@ -63,6 +67,10 @@ class FactoryDriver final : public Driver {
   bool Needs(Step step, const void* object) override {
     if (step == Step::kActivate) return factory_->NeedsActivate(AsObject(object));
     return step == Step::kValidate || factory_->NeedsPassivate(AsObject(object));
+  }
+
+  Affinity AffinityOf(const void* object) override {
+    return factory_->AffinityOf(AsObject(object));
   }
 
  private:

@@ -1,5 +1,6 @@
 // An object's way from Make() through its states to Destroy().
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -56,23 +57,28 @@ void Core::MarkUsed(Entry& entry) const {
   if (!detached_) entry.last_use.store(clock_->Now(), std::memory_order_relaxed);
 }
 
-void Core::StartMake(Turn& turn, Partition& partition, RestCallback on_rest) {
+void Core::StartMake(Turn& turn, Partition& partition, Affinity affinity, RestCallback on_rest) {
   ++total_;
   ++partition.making;
   ++partition.fresh;
+  if (affinity != kNoAffinity) partition.making_for.push_back(affinity);
   if (partition.backoff.failing()) {
     SetAlarm(partition.probe_alarm, partition.backoff.StartProbe(turn.now()),
-             [this, &partition](Turn& later) { Settle(later, partition); });
+             [this, &partition](Turn& later) {
+               mutex_.AssumeHeld();
+               Settle(later, partition);
+             });
   }
   auto entry = std::make_shared<Entry>();
   entry->core = shared_from_this();
   entry->partition = partition.shared_from_this();
+  entry->affinity = affinity;
   entry->generation = partition.generation;
   entry->stats.id = ++last_object_id_;
   entry->on_rest = std::move(on_rest);
   turn.Defer([this, entry = std::move(entry), start = turn.now()] {
-    if (detached_) return OnMade(entry, start, ClosedStatus());
-    driver_->Make(entry->partition->key.get(), entry->stats.id,
+    if (detached_) return OnMade(entry, start, absl::CancelledError());
+    driver_->Make(entry->partition->key.get(), entry->stats.id, entry->affinity,
                   [this, entry, start](Made made) { OnMade(entry, start, std::move(made)); });
   });
 }
@@ -82,6 +88,9 @@ void Core::OnMade(const std::shared_ptr<Entry>& entry, TimePoint start, Made mad
   if (detached_) return entry->Rest(turn, ClosedStatus());
   Partition& partition = *entry->partition;
   --partition.making;
+  if (entry->affinity != kNoAffinity) {
+    partition.making_for.erase(std::ranges::find(partition.making_for, entry->affinity));
+  }
   if (!made.ok()) {
     --total_;
     --partition.fresh;
@@ -93,6 +102,7 @@ void Core::OnMade(const std::shared_ptr<Entry>& entry, TimePoint start, Made mad
   ++partition.stats.created_count;
   partition.stats.connect_seconds.Observe(ToSeconds(turn.now() - start));
   entry->object = *std::move(made);
+  entry->affinity = driver_->AffinityOf(entry->object.get());
   entry->stats.create_time = entry->idle_since = turn.now();
   entry->lifetime_share = 1 - kLifetimeJitter * RandomShare();
   entry->stats.state = ObjectState::kReturning;

@@ -110,7 +110,7 @@ void Core::ContinueFill(Turn& turn, std::unique_ptr<Fill> fill) {
       HasRoom() && wanted()) {
     --fill->remaining;
     return StartMake(
-        turn, partition,
+        turn, partition, kNoAffinity,
         [core = shared_from_this(), fill = std::move(fill)](absl::StatusOr<bool> kept) mutable {
           fill->error = kept.status();
           if (kept.value_or(false)) ++fill->added;
@@ -137,6 +137,7 @@ void Core::ScheduleEviction(Turn& turn, Group& group) {
   const Duration interval = group.options.time_between_eviction_runs;
   if (closed_ || interval <= Duration::zero()) return CancelAlarm(group.alarm);
   SetAlarm(group.alarm, After(turn.now(), interval), [this, &group](Turn& later) {
+    mutex_.AssumeHeld();
     ScheduleEviction(later, group);
     Evict(later, group, [](const void*) { return true; }, std::make_shared<EvictionRun>());
   });

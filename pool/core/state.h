@@ -13,6 +13,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
@@ -83,6 +84,9 @@ struct Entry {
   bool idle() const {
     return stats.state == ObjectState::kIdle || stats.state == ObjectState::kEviction;
   }
+  bool Suits(Affinity wanted) const {
+    return affinity == wanted || affinity == kNoAffinity || wanted == kNoAffinity;
+  }
   template <typename Outcome>
   void Rest(Turn& turn, const Outcome& outcome) {
     if (on_rest == nullptr) return;
@@ -98,7 +102,9 @@ struct Entry {
   std::atomic<TimePoint> last_use{};
   std::atomic<bool> busy = false;
 
-  bool fresh = true;  // Has yet to pass its first plan.
+  Affinity affinity = kNoAffinity;  // Until it is made, the one asked for.
+  Affinity borrower = kNoAffinity;  // That of its latest borrower.
+  bool fresh = true;                // Has yet to pass its first plan.
   bool destroyed = false;
   Plan plan;
   Step step = Step::kActivate;        // The one under way, if in_step().
@@ -121,6 +127,7 @@ struct Waiter {
   TimePoint start;
   TimePoint deadline;
   TimePoint patience;  // The end of its max_wait.
+  Affinity affinity;
   // May not wait for capacity: it is past max_wait, or block_when_exhausted is off. It stays only
   // while an object is on its way to it or, within max_wait, on its way to the idle list.
   bool overdue = false;
@@ -158,14 +165,13 @@ struct Partition : std::enable_shared_from_this<Partition> {
     return lent.empty() ? Duration::zero() : now - *lent.front()->stats.last_borrow_time;
   }
 
-  // The idle object to lend next, passing over those under test; null if there is none.
-  Entry* NextIdle() const {
-    const auto find = [](auto first, auto last) -> Entry* {
-      while (first != last && (*first)->in_step()) ++first;
-      return first == last ? nullptr : first->get();
-    };
-    return options().lifo ? find(idle.rbegin(), idle.rend()) : find(idle.begin(), idle.end());
-  }
+  // The idle object to lend next, passing over those under test; null if there is none. One that
+  // does not suit `affinity` is the last resort.
+  Entry* NextIdle(Affinity affinity = kNoAffinity) const;
+  // Whether `affinity` has more borrowers, waiting or served, than objects and makes.
+  bool Lacks(Affinity affinity) const;
+  // What a new object for the waiters should suit. REQUIRES: there is a waiter.
+  Affinity AffinityToMake() const;
 
   std::shared_ptr<Group> group;
   Entries idle;  // In order of return.
@@ -173,6 +179,7 @@ struct Partition : std::enable_shared_from_this<Partition> {
   Entries in_transit;
   std::list<Waiter> waiters;
   int making = 0;
+  std::vector<Affinity> making_for;     // Of each make that was asked for an affinity.
   int validating = 0;                   // Entries in ObjectState::kValidation.
   int fresh = 0;                        // Makes, and entries that are fresh.
   int overdue = 0;                      // Waiters that are overdue.

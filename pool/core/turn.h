@@ -1,27 +1,30 @@
 #ifndef CISTERN_POOL_CORE_TURN_H_
 #define CISTERN_POOL_CORE_TURN_H_
 
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "pool/clock.h"
+#include "pool/mutex.h"
 
 namespace cistern::pool::core {
 
 // One holding of the pool's lock. Whatever would run foreign code is deferred as an effect, and
 // the destructor runs the effects, in order, once it has unlocked.
-class Turn {
+class ABSL_SCOPED_LOCKABLE Turn {
  public:
   using Effect = absl::AnyInvocable<void()>;
 
-  Turn(std::mutex& mutex, const Clock* clock) : mutex_(mutex), clock_(clock) { mutex_.lock(); }
+  Turn(Mutex& mutex, const Clock* clock) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex)
+      : mutex_(mutex), clock_(clock) {
+    mutex.Lock();
+  }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
-  ~Turn() {
-    mutex_.unlock();
+  ~Turn() ABSL_UNLOCK_FUNCTION() {
+    mutex_.Unlock();
     if (!effects_.empty()) RunEffects();
   }
 
@@ -36,7 +39,7 @@ class Turn {
  private:
   void RunEffects();
 
-  std::mutex& mutex_;
+  Mutex& mutex_;
   const Clock* const clock_;
   std::optional<TimePoint> now_;
   std::vector<Effect> effects_;

@@ -20,6 +20,7 @@ struct Widget {
   ObjectId id;
   bool broken = false;
   std::optional<DestroyReason> destroyed;
+  Affinity affinity = kNoAffinity;
 };
 
 using WidgetPool = KeyedPool<int, Widget>;
@@ -59,9 +60,13 @@ class FakeFactory : public Factory<int, Widget> {
   };
 
   void Make(const int& key, ObjectId id, MakeCallback done) override {
-    Run({"make", key, id}, [this, key, id, done = std::move(done)](absl::Status status) mutable {
+    MakeFor(key, id, kNoAffinity, std::move(done));
+  }
+  void MakeFor(const int& key, ObjectId id, Affinity affinity, MakeCallback done) override {
+    Run({"make", key, id}, [=, this, done = std::move(done)](absl::Status status) mutable {
       if (!status.ok()) return done(std::move(status));
-      done(live[id] = std::make_shared<Widget>(Widget{key, id, makes_broken}));
+      done(live[id] = std::make_shared<Widget>(
+               Widget{.key = key, .id = id, .broken = makes_broken, .affinity = affinity}));
     });
   }
   void Activate(const int& key, const std::shared_ptr<Widget>& widget, StepCallback done) override {
@@ -82,6 +87,7 @@ class FakeFactory : public Factory<int, Widget> {
   bool IsBroken(const Widget& widget) override { return widget.broken; }
   bool NeedsActivate(const Widget&) override { return needs_steps; }
   bool NeedsPassivate(const Widget&) override { return needs_steps; }
+  Affinity AffinityOf(const Widget& widget) override { return widget.affinity; }
 
   // Ends a held step.
   void Finish(absl::Status status = absl::OkStatus(), size_t index = 0) {

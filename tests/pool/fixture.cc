@@ -25,14 +25,14 @@ void PoolTest::Start(const Options& options, const KeyTraits& traits) {
   for (const int key : {kA, kB, kC}) pool_->AddKey(key, traits);
 }
 
-Borrower& PoolTest::Borrow(int key, TimePoint deadline) {
+Borrower& PoolTest::Borrow(int key, TimePoint deadline, Affinity affinity) {
   Borrower& borrower = borrowers_.emplace_back();
   const auto done = [&borrower](absl::StatusOr<Lease<Widget>> lease) {
     ++borrower.answers;
     borrower.status = lease.status();
     if (lease.ok()) borrower.lease = *std::move(lease);
   };
-  borrower.ticket = pool_->Borrow(key, done, deadline);
+  borrower.ticket = pool_->Borrow(key, done, deadline, affinity);
   return borrower;
 }
 

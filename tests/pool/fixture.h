@@ -53,7 +53,7 @@ class PoolTest : public ::testing::Test {
   // Makes the pool, with keys kA, kB and kC.
   void Start(const Options& options = {}, const KeyTraits& traits = {});
 
-  Borrower& Borrow(int key = kA, TimePoint deadline = kNever);
+  Borrower& Borrow(int key = kA, TimePoint deadline = kNever, Affinity affinity = kNoAffinity);
   // Leaves `count` more objects idle, oldest first by id, and forgets the calls that it took.
   void AddIdle(int count, int key = kA);
   absl::StatusOr<int> AddObjects(int count, int key = kA);

@@ -137,7 +137,8 @@ class Simulation {
       if (OneIn(10)) Borrow(key);
       if (!OneIn(4)) leases_.emplace(id, *std::move(lease));
     };
-    const BorrowTicket ticket = pool_.Borrow(key, done, deadline);
+    const Affinity affinity = key % 3 == 0 ? kNoAffinity : Pick({kNoAffinity, 0, 1, 2});
+    const BorrowTicket ticket = pool_.Borrow(key, done, deadline, affinity);
     if (waiting_.contains(number)) waiting_[number].ticket = ticket;
   }
 
