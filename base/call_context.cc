@@ -1,5 +1,6 @@
 #include "base/call_context.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace cistern {
@@ -19,6 +20,12 @@ void CallContext::ShareFateOf(const CallContext& shared) {
   pool_wait.store(shared.pool_wait, std::memory_order_relaxed);
   redis_time.store(shared.redis_time, std::memory_order_relaxed);
   departure_.store(shared.departure_, std::memory_order_relaxed);
+}
+
+void CallContext::GiveBack(std::size_t bytes) {
+  if (bytes == 0) return;
+  const MutexLock lock(mutex_);
+  kept_.ShrinkTo(kept_.bytes() - std::min(bytes, kept_.bytes()));
 }
 
 void CallContext::Cancel() {

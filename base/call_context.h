@@ -52,6 +52,8 @@ class CallContext {
   void Keep(Charge charge);
   // Hands over all that it has kept.
   Charge TakeCharges();
+  // Gives back `bytes` of what it keeps, for something that has been freed early.
+  void GiveBack(std::size_t bytes);
 
   // Waits for several nodes overlap, so the longest counts.
   void NotePoolWait(Duration wait) {

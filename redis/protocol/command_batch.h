@@ -36,6 +36,9 @@ enum class Nature : std::uint8_t {
 // How many more bytes of replies fit in one response message.
 using Allowance = std::atomic<std::int64_t>;
 
+// A command or a reply of this size would hold up the small ones behind it on a connection.
+inline constexpr std::size_t kLargeBytes = std::size_t{256} << 10;
+
 // Stands for one running Redis process, whatever address leads to it. 0 if it is not known.
 using ServerId = std::uint64_t;
 
@@ -43,13 +46,17 @@ using ServerId = std::uint64_t;
 struct Command {
   enum class Progress : std::uint8_t { kNoConnection, kUnsent, kSent, kAnswered };
 
+  std::size_t wire_size() const { return wire_end - wire_begin; }
+  bool large_request() const { return wire_size() >= kLargeBytes; }
+
   // The outcome. `reply` counts only if `status` is OK.
   absl::Status status;
   Reply reply;
   ServerId server = 0;  // That gave the reply.
   Progress progress = Progress::kUnsent;
-  bool redirected = false;  // Was sent on by MOVED or ASK.
-  bool asking = false;      // Was sent on by ASK, to a node that does not own the slot yet.
+  bool large_reply = false;  // Whether or not it was kept.
+  bool redirected = false;   // Was sent on by MOVED or ASK.
+  bool asking = false;       // Was sent on by ASK, to a node that does not own the slot yet.
 
   Nature nature = Nature::kRead;
   bool writes_all_keys = false;  // FLUSHDB and its kin.
@@ -66,6 +73,9 @@ struct Command {
   std::size_t wire_begin = 0;
   std::size_t wire_end = 0;
   Allowance* allowance = nullptr;  // Null for no limit.
+  // What `reply` has taken of the allowance, and of the call's charge.
+  std::int64_t reply_allowance = 0;
+  std::size_t reply_charge = 0;
 };
 
 // Turns a transaction into its last step. REQUIRES: command.essential_bytes > 0.
@@ -101,8 +111,12 @@ class CommandBatch {
     return Args(keys_).subspan(command.first_key, command.key_count);
   }
   std::string_view WireOf(const Command& command) const {
-    return {wire_.data() + command.wire_begin, command.wire_end - command.wire_begin};
+    const WirePiece& piece = command.wire_begin >= wire_.begin ? wire_ : FullPieceOf(command);
+    return {piece.bytes.data() + (command.wire_begin - piece.begin), command.wire_size()};
   }
+
+  // Clears the outcome of `command` for another try, and gives back what its reply has cost.
+  void ResetOutcome(Command& command) const;
 
   const std::shared_ptr<CallContext> call;
   std::vector<Command> commands;
@@ -116,9 +130,20 @@ class CommandBatch {
   std::string name;     // Of the command, for ListConnections; set when a connection is held alone.
 
  private:
-  Command& Open();
+  // Whole commands, from the offset `begin` on. One string for all would be copied each time it
+  // doubled, and end with up to as much spare room as the call was charged for.
+  struct WirePiece {
+    std::size_t end() const { return begin + bytes.size(); }
 
-  std::string wire_;
+    std::size_t begin = 0;
+    std::string bytes;
+  };
+
+  Command& Open();
+  const WirePiece& FullPieceOf(const Command& command) const;
+
+  std::vector<WirePiece> full_pieces_;
+  WirePiece wire_;  // The last piece.
   std::vector<std::string_view> keys_;
   std::size_t last_added_bytes_ = 0;
   bool in_transaction_ = false;

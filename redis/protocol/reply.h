@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace cistern::redis {
@@ -22,6 +23,12 @@ struct Reply {
   bool is_bulk() const { return type == Type::kBulk; }
   bool is_error() const { return type == Type::kError; }
   bool is_array() const { return type == Type::kArray; }
+
+  // Makes it nil, and frees its memory. Assigning an empty Reply would keep the text's buffer.
+  void Clear() {
+    const Reply freed = std::move(*this);
+    *this = {};
+  }
 
   // In an array of names and values, the value after `name`; a nil reply if there is none.
   const Reply& Field(std::string_view name) const {

@@ -43,6 +43,7 @@ absl::StatusOr<std::size_t> ReplyGuard::Scan(std::string_view input) {
     at = whole ? end + 1 : input.size();
     if (is_text) {
       measure_.bytes += line.size();
+      measure_.is_error = type_ == '-' && open_.empty();
     } else if (length_.size() + line.size() > kLongestNumberLine) {
       return NotResp("a number that is too long");
     } else if (!whole || !length_.empty()) {

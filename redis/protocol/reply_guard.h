@@ -21,6 +21,7 @@ class ReplyGuard {
     std::uint64_t elements = 0;  // Inside arrays.
     std::size_t depth = 0;       // Arrays inside one another; at most kMaxDepth + 1.
     bool is_bulk = false;        // The reply is one bulk string.
+    bool is_error = false;       // The reply is one error.
     bool complete = false;
   };
 

@@ -126,6 +126,18 @@ TEST(ReplyParserTest, ReadsALargeValueHoweverItIsCut) {
   }
 }
 
+TEST(ReplyParserTest, ReadsALongArrayWithLargeValuesAmongOthers) {
+  std::mt19937 random(3);
+  const std::string large = ToResp({.type = Reply::Type::kBulk, .text = std::string(70'000, '*')});
+  std::string resp = "*5000\r\n";
+  for (int i = 1; i <= 5000; ++i) resp += i % 2000 == 0 ? large : RandomResp(random, 3);
+  for (const std::size_t piece : {3, 4096, 1'000'000}) {
+    EXPECT_THAT(ParseInPieces(resp + "+OK\r\n", piece, 1'000'000), ElementsAre(resp, "+OK\r\n"));
+  }
+  EXPECT_THAT(ParseInPieces("*2\r\n" + large + ":1x\r\n", 4096, 1'000'000),
+              ElementsAre("not RESP"));
+}
+
 TEST(ReplyParserTest, AnAnnouncedLengthTakesNoMemory) {
   EXPECT_THAT(ParseInPieces("*2000000000\r\n:1\r\n", 100), testing::IsEmpty());
   EXPECT_THAT(ParseInPieces("$99999999999\r\nxx", 100), testing::IsEmpty());
