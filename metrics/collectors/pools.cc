@@ -54,10 +54,10 @@ void AddPipelines(const Labels& labels, const redis::Endpoint& endpoint, Familie
   families.Gauge("cistern_pipeline_pending_commands", "Commands that are queued or unanswered.",
                  labels, endpoint.pending_commands.load());
   families.Histogram("cistern_pipeline_commands", "Commands in one write to Redis.", labels,
-                     endpoint.link->commands_per_write.Snapshot());
+                     endpoint.link->Sum(&redis::Link::Figures::commands_per_write));
   families.Histogram("cistern_redis_roundtrip_seconds",
                      "Time from writing commands to reading their last reply.", labels,
-                     endpoint.link->roundtrip.Snapshot());
+                     endpoint.link->Sum(&redis::Link::Figures::roundtrip));
 }
 
 }  // namespace

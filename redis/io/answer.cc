@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "redis/io/link.h"
 #include "redis/protocol/server_error.h"
 
 namespace cistern::redis {
@@ -13,9 +12,14 @@ namespace {
 constexpr std::uint64_t kMessageBytesPerElement = 4;
 constexpr std::uint64_t kMemoryBytesPerElement = 160;  // A Reply, and then a Protobuf message.
 
-std::uint64_t BeyondPrepaid(std::uint64_t bytes) {
-  return std::max(bytes, kPrepaidReplyBytes) - kPrepaidReplyBytes;
-}
+// An error up to this size is always kept: it may be a refusal or a redirect, which must not be
+// taken for a command that ran. So is the reply to a write, which cannot be asked for again, if
+// only the ledger is in the way.
+constexpr std::uint64_t kAlwaysKeptBytes = 1024;
+// The replies before a command's last matter only if they are errors.
+constexpr std::uint64_t kLargestLeadingReply = std::uint64_t{64} << 10;
+// Smaller pushes are not charged, so that a full ledger does not cost a near cache its feed.
+constexpr std::uint64_t kFreePushBytes = std::uint64_t{1} << 20;
 
 std::uint32_t RepliesBeforeLast(const Command& command) {
   return command.leading_replies + (command.asking ? 1 : 0);
@@ -23,47 +27,70 @@ std::uint32_t RepliesBeforeLast(const Command& command) {
 
 }  // namespace
 
-absl::Status Answer::MakeRoom(CallContext& call, const Command& command, std::uint64_t bytes,
-                              std::uint64_t elements) {
-  const std::uint64_t message = bytes + elements * kMessageBytesPerElement;
-  const std::uint64_t memory = bytes + elements * kMemoryBytesPerElement;
-  const bool goes_to_caller =
-      command.allowance != nullptr && replies_seen_ == RepliesBeforeLast(command);
+absl::Status Answer::MakeRoom(CallContext& call, const Command& command,
+                              const ReplyGrowth& growth) {
+  const bool has_allowance = command.allowance != nullptr;
+  const std::uint64_t message = growth.bytes + growth.elements * kMessageBytesPerElement;
   message_bytes_ += message;
-  if (!goes_to_caller) {
-    if (message_bytes_ <= Link::kMaxUnclaimedReply) return absl::OkStatus();
-    return MakeError(Reason::kTooLarge, "Redis sent a reply of an impossible size");
-  }
+  memory_bytes_ +=
+      growth.bytes + growth.elements * (has_allowance ? kMemoryBytesPerElement : sizeof(Reply));
+  const auto refuse = [this](Reason reason, std::string_view why) {
+    GiveBack();
+    return MakeError(reason, why);
+  };
 
-  const auto size = static_cast<std::int64_t>(message);
-  // A small reply may be a refusal or a redirect, which must not be taken for a command that ran.
-  if (command.allowance->fetch_sub(size) < size && message_bytes_ > kPrepaidReplyBytes) {
-    Refund(command);
-    return MakeError(Reason::kTooLarge,
-                     "the command ran, but its reply does not fit in limits.max_message_size");
+  const bool is_last = replies_seen_ == RepliesBeforeLast(command);
+  if (is_last ? !has_allowance && memory_bytes_ > kMaxUnclaimedReply
+              : memory_bytes_ > kLargestLeadingReply) {
+    return refuse(Reason::kTooLarge, "Redis sent a reply of an impossible size");
   }
-  const std::uint64_t due = BeyondPrepaid(memory_bytes_ + memory) - BeyondPrepaid(memory_bytes_);
-  std::optional<Charge> charge = due > 0 ? call.TryCharge(due) : Charge();
-  if (!charge) {
-    Refund(command);
-    // OVERLOADED invites another try, which is safe only for a read.
-    return MakeError(command.nature == Nature::kRead ? Reason::kOverloaded : Reason::kTooLarge,
-                     "the command ran, but its reply does not fit in what is left of "
-                     "limits.max_pending_bytes");
+  if (!is_last) return absl::OkStatus();
+  if (has_allowance && !DrawOnAllowance(*command.allowance, message, growth.is_error)) {
+    return refuse(Reason::kTooLarge,
+                  "the command ran, but its reply does not fit in limits.max_message_size");
   }
-  memory_bytes_ += memory;
-  charge_.Absorb(*std::move(charge));
-  return absl::OkStatus();
+  if (ChargeCall(call, command, growth.is_error)) return absl::OkStatus();
+  // OVERLOADED invites another try, which is safe only for a read.
+  return refuse(command.nature == Nature::kRead ? Reason::kOverloaded : Reason::kTooLarge,
+                "the command ran, but its reply does not fit in what is left of "
+                "limits.max_pending_bytes");
 }
 
-void Answer::Refund(const Command& command) {
-  *command.allowance += static_cast<std::int64_t>(message_bytes_);
+// Takes nothing unless all fits, since other nodes' replies draw on the allowance meanwhile.
+bool Answer::DrawOnAllowance(Allowance& allowance, std::uint64_t bytes, bool is_error) {
+  const bool may_overdraw = message_bytes_ <= (is_error ? kAlwaysKeptBytes : kPrepaidReplyBytes);
+  const auto size = static_cast<std::int64_t>(bytes);
+  for (std::int64_t left = allowance.load(); may_overdraw || size == 0 || left >= size;) {
+    if (!allowance.compare_exchange_weak(left, left - size)) continue;
+    allowance_ = &allowance;
+    drawn_ += size;
+    return true;
+  }
+  return false;
+}
+
+bool Answer::ChargeCall(CallContext& call, const Command& command, bool is_error) {
+  const std::uint64_t paid = kPrepaidReplyBytes + charge_.bytes();
+  if (memory_bytes_ <= paid || call.account == nullptr) return true;
+  const std::uint64_t due = memory_bytes_ - paid;
+  const bool always_kept =
+      (is_error || command.nature != Nature::kRead) &&
+      memory_bytes_ <= kAlwaysKeptBytes + command.leading_replies * kPrepaidReplyBytes;
+  std::optional<Charge> charge =
+      always_kept ? call.account->ChargeAnyway(due) : call.account->TryCharge(due);
+  if (!charge) return false;
+  charge_.Absorb(*std::move(charge));
+  return true;
+}
+
+void Answer::GiveBack() {
+  if (drawn_ > 0) *allowance_ += std::exchange(drawn_, 0);
   charge_.Reset();
 }
 
 bool Answer::Take(CallContext& call, Command& command, const absl::Status& skipped, Reply& reply) {
-  call.Keep(std::move(charge_));
-  message_bytes_ = 0;
+  if (!skipped.ok()) GiveBack();
+  const bool large = std::exchange(message_bytes_, 0) >= kLargeBytes;
   memory_bytes_ = 0;
   const std::uint32_t position = replies_seen_++;
   if (position < RepliesBeforeLast(command)) {
@@ -77,6 +104,10 @@ bool Answer::Take(CallContext& call, Command& command, const absl::Status& skipp
   command.progress = Command::Progress::kAnswered;
   command.status = skipped;
   command.reply = std::move(reply);
+  command.large_reply = large;
+  command.reply_allowance = std::exchange(drawn_, 0);
+  command.reply_charge = charge_.bytes();
+  call.Keep(std::move(charge_));
   if (command.leading_replies > 0) ConcludeTransaction(command);
   replies_seen_ = 0;
   return true;
@@ -94,6 +125,23 @@ void Answer::ConcludeTransaction(Command& command) {
   } else if (command.reply.is_error() && command.reply.text.starts_with(kAborted)) {
     command.reply.text.erase(0, kAborted.size());
   }
+}
+
+absl::Status PushCharge::MakeRoom(Account* account, const ReplyGrowth& growth) {
+  memory_bytes_ += growth.bytes + growth.elements * sizeof(Reply);
+  if (memory_bytes_ > kMaxUnclaimedReply) {
+    charge_.Reset();
+    return MakeError(Reason::kTooLarge, "Redis pushed a message that is too large to keep");
+  }
+  if (memory_bytes_ <= kFreePushBytes || account == nullptr) return absl::OkStatus();
+  if (std::optional<Charge> more = account->TryCharge(memory_bytes_ - charge_.bytes())) {
+    charge_.Absorb(*std::move(more));
+    return absl::OkStatus();
+  }
+  charge_.Reset();
+  return MakeError(Reason::kOverloaded,
+                   "Redis pushed a message that does not fit in what is left of "
+                   "limits.max_pending_bytes");
 }
 
 }  // namespace cistern::redis

@@ -16,8 +16,8 @@ namespace {
 
 // What is not yet staged can still be dropped, or sent elsewhere.
 constexpr std::size_t kLargestWrite = std::size_t{256} << 10;
-constexpr std::size_t kSmallestRead = std::size_t{16} << 10;
-constexpr std::size_t kLargestRead = std::size_t{256} << 10;
+// What an idle connection may keep of its write buffer.
+constexpr std::size_t kLargestIdleBuffer = std::size_t{32} << 10;
 
 std::vector<std::string_view> Views(const Words& words) { return {words.begin(), words.end()}; }
 
@@ -31,15 +31,11 @@ std::shared_ptr<Connection> Connection::Start(Loop& loop, std::unique_ptr<Transp
 }
 
 Connection::Connection(Loop& loop, std::unique_ptr<Transport> transport, std::shared_ptr<Link> link)
-    : loop_(loop),
-      transport_(std::move(transport)),
-      link_(std::move(link)),
-      incoming_(kSmallestRead),
-      silence_(loop) {}
+    : loop_(loop), transport_(std::move(transport)), link_(std::move(link)), silence_(loop) {}
 
 void Connection::Close(absl::Status cause) {
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (closed_) return;
     cause_ = std::move(cause);
     closed_ = true;
@@ -52,6 +48,36 @@ void Connection::Send(Exchange exchange) {
     self->Enqueue(std::move(exchange));
     self->Flush();
   });
+}
+
+bool Connection::BeginDirectWrite(Exchange& exchange, TimePoint now, DirectWriter::Bytes& bytes) {
+  if (!plain_socket_ || closed_ || exchange.batch->call->IsOver(now)) return false;
+  // Stage() would add to these commands, change them or withhold them.
+  for (std::size_t i = 0; i < exchange.indices.size(); ++i) {
+    const Command& command = exchange.at(i);
+    if (command.asking || (command.leading_replies > 0 && !facts.transactions_denied.ok())) {
+      return false;
+    }
+  }
+  return direct_.Begin(exchange, now, command_timeout(), bytes);
+}
+
+void Connection::FinishDirectWrite(const DirectWriter::Bytes& bytes) {
+  if (!direct_.Finish(*plain_socket_, bytes)) return;
+  loop_.Post([self = shared_from_this()] { self->closed_ ? self->Shut() : self->Flush(); });
+}
+
+// Comes first in whatever the loop does to the connection.
+void Connection::TakeOverDirectWrite() {
+  std::optional<DirectWriter::Written> written = direct_.TakeOver();
+  if (!written) return;
+  const std::size_t commands = written->exchange.indices.size();
+  flights_.Push(
+      {.exchange = std::move(written->exchange), .staged = commands, .sent_at = written->at});
+  ++staging_;
+  replies_due_ += commands;
+  last_progress_ = written->at;
+  link_->figures.mine().commands_per_write.Observe(static_cast<double>(commands));
 }
 
 void Connection::Call(const std::vector<Words>& commands, RepliesCallback done) {
@@ -73,39 +99,52 @@ void Connection::Call(const std::vector<Words>& commands, RepliesCallback done) 
 }
 
 void Connection::SetHolder(Holder holder) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   holder_ = std::move(holder);
 }
 
 Connection::Holder Connection::holder() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return holder_;
 }
 
+absl::Status Connection::cause() const {
+  const MutexLock lock(mutex_);
+  return cause_;
+}
+
 void Connection::TellFactoryOnClose(Done hook) {
-  if (shut_) return hook(cause_);
+  if (shut_) return hook(cause());
   tell_factory_ = std::move(hook);
 }
 
 void Connection::TellHolderOnClose(Done hook) {
-  if (shut_ && hook) return hook(cause_);
+  if (shut_ && hook) return hook(cause());
   tell_holder_ = std::move(hook);
 }
 
 void Connection::Enqueue(Exchange exchange) {
-  if (shut_) return exchange.Fail(cause_, Command::Progress::kUnsent);
-  flights_.push_back({std::move(exchange)});
+  if (shut_) return exchange.Fail(cause(), Command::Progress::kUnsent);
+  TakeOverDirectWrite();
+  flights_.Push({std::move(exchange)});
 }
 
 void Connection::Push(const Words& command) {
-  Encode(Views(command), pushed_);
+  Encode(Views(command), unwritten_);
   Flush();
 }
 
 void Connection::Flush() {
   if (closed_ || !outgoing_.empty()) return;
-  outgoing_.swap(pushed_);
+  TakeOverDirectWrite();
+  if (!direct_.ReclaimSocket(unwritten_)) return;
+  outgoing_ += std::exchange(unwritten_, {});
   const bool is_progress = Stage(Now());
+  // Spares the loop a completion handler. With more to stage, that handler is others' turn.
+  if (plain_socket_ && !outgoing_.empty() && staging_ == flights_.size()) {
+    outgoing_.erase(0, WriteAtOnce(*plain_socket_, outgoing_));
+    if (outgoing_.empty()) OnWritten({}, is_progress);
+  }
   if (!outgoing_.empty()) {
     transport_->WriteAll(outgoing_,
                          [self = shared_from_this(), is_progress](std::error_code error, auto) {
@@ -133,7 +172,8 @@ bool Connection::Stage(TimePoint now) {
     if (flight.staged < flight.exchange.indices.size()) break;
   }
   if (replies_due_ > due_before) {
-    link_->commands_per_write.Observe(static_cast<double>(replies_due_ - due_before));
+    link_->figures.mine().commands_per_write.Observe(
+        static_cast<double>(replies_due_ - due_before));
   }
   return is_progress;
 }
@@ -176,11 +216,12 @@ void Connection::OnWritten(std::error_code error, bool is_progress) {
   if (error) return;
   if (is_progress && replies_due_ > 0) last_progress_ = Now();
   outgoing_.clear();
-  if (staging_ < flights_.size() || !pushed_.empty()) Flush();
+  if (staging_ < flights_.size() || !unwritten_.empty()) return Flush();
+  if (outgoing_.capacity() > kLargestIdleBuffer) outgoing_.shrink_to_fit();
 }
 
 void Connection::Read() {
-  transport_->ReadSome(incoming_,
+  transport_->ReadSome(incoming_.space(),
                        [self = shared_from_this()](std::error_code error, std::size_t size) {
                          self->OnRead(error, size);
                        });
@@ -193,13 +234,15 @@ void Connection::OnRead(std::error_code error, std::size_t size) {
                                                      : "connection lost: " + error.message()));
   }
   if (closed_) return;
+  TakeOverDirectWrite();
   last_progress_ = Now();
-  if (absl::Status status = parser_.Feed({incoming_.data(), size}, *this); !status.ok()) {
+  if (absl::Status status = parser_.Feed({incoming_.space().data(), size}, *this); !status.ok()) {
     return Close(std::move(status));
   }
-  if (size == incoming_.size() && size < kLargestRead) incoming_.resize(size * 2);
-  Read();
+  incoming_.Adapt(size, /*expects_more=*/replies_due_ > 0 || parser_.measure().bytes > 0);
+  // In this order, since Read() makes a system call for which the answers need not wait.
   CompleteAnswered();
+  Read();
 }
 
 // The flight whose command at `answered` is owed the next reply; null if there is none.
@@ -215,18 +258,17 @@ Connection::Flight* Connection::Awaiting() {
 }
 
 absl::Status Connection::MakeRoom(std::uint64_t bytes, std::uint64_t elements) {
-  if (const Flight* flight = closed_ ? nullptr : Awaiting()) {
-    const Exchange& exchange = flight->exchange;
-    return answer_.MakeRoom(*exchange.batch->call, exchange.at(flight->answered), bytes, elements);
-  }
-  push_bytes_ += bytes + elements * sizeof(Reply);
-  if (push_bytes_ <= Link::kMaxUnclaimedReply) return absl::OkStatus();
-  return MakeError(Reason::kTooLarge, "Redis pushed a message that is too large to keep");
+  if (closed_) return cause();
+  const ReplyGrowth growth{bytes, elements, parser_.measure().is_error};
+  const Flight* flight = Awaiting();
+  if (flight == nullptr) return push_charge_.MakeRoom(link_->account, growth);
+  const Exchange& exchange = flight->exchange;
+  return answer_.MakeRoom(*exchange.batch->call, exchange.at(flight->answered), growth);
 }
 
 void Connection::OnReply(const absl::Status& skipped, Reply& reply) {
   if (closed_) return;
-  push_bytes_ = 0;
+  push_charge_ = {};  // Whoever keeps the message charges for it.
   if (on_push_) return skipped.ok() ? on_push_(std::move(reply)) : on_push_(skipped);
 
   Flight* flight = Awaiting();
@@ -253,17 +295,21 @@ void Connection::CompleteAnswered() {
   if (closed_) return;
   Awaiting();
   WatchForSilence();
-  const TimePoint now = answering_ > 0 ? Now() : TimePoint();
+  if (answering_ == 0) return;
+  // Before the callbacks, since the next call may follow the last one's answer at once.
+  if (plain_socket_ && answering_ == flights_.size() && outgoing_.empty()) {
+    direct_.Allow(silence_.when());
+  }
+  const TimePoint now = Now();
   while (answering_ > 0) {
-    Flight flight = std::move(flights_.front());
-    flights_.pop_front();
+    Flight flight = flights_.Pop();
     --answering_;
     --staging_;
     if (flight.exchange.at(0).progress == Command::Progress::kAnswered &&
         !flight.exchange.batch->block) {
-      link_->roundtrip.Observe(now - flight.sent_at);
+      link_->figures.mine().roundtrip.Observe(now - flight.sent_at);
     }
-    flight.exchange.done();
+    flight.exchange.End();
   }
 }
 
@@ -281,28 +327,37 @@ void Connection::WatchForSilence() {
 
 void Connection::CheckSilence() {
   if (closed_) return;
+  TakeOverDirectWrite();
   if (Now() < SilenceDeadline()) return WatchForSilence();
   Close(MakeError(Reason::kTimeout, Cause::kSilentServer,
                   fmt::format("no answer within command_timeout ({})", ToText(command_timeout()))));
 }
 
 void Connection::Shut() {
+  TakeOverDirectWrite();
+  if (shut_ || !direct_.ReclaimSocket(unwritten_)) return;
   shut_ = true;
+  const absl::Status cause = this->cause();
   transport_->Close();
   silence_.Cancel();
   on_push_ = nullptr;
-  for (Flight& flight : std::exchange(flights_, {})) {
+  // Before the commands end, since another try needs the room that a half-read reply has taken.
+  parser_.Skip(cause);
+  answer_.GiveBack();
+  push_charge_ = {};
+  while (!flights_.empty()) {
+    Flight flight = flights_.Pop();
     for (std::size_t i = flight.answered; i < flight.exchange.indices.size(); ++i) {
       Command& command = flight.exchange.at(i);
       if (command.progress != Command::Progress::kAnswered && command.status.ok()) {
-        command.status = cause_;
+        command.status = cause;
       }
     }
-    flight.exchange.done();
+    flight.exchange.End();
   }
   // After the commands, so that a failed validation is counted as that and not as a breakage.
-  if (tell_factory_) std::exchange(tell_factory_, nullptr)(cause_);
-  if (tell_holder_) std::exchange(tell_holder_, nullptr)(cause_);
+  if (tell_factory_) std::exchange(tell_factory_, nullptr)(cause);
+  if (tell_holder_) std::exchange(tell_holder_, nullptr)(cause);
 }
 
 }  // namespace cistern::redis

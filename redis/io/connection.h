@@ -4,19 +4,22 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "pool/mutex.h"
 #include "redis/io/alarm.h"
 #include "redis/io/answer.h"
+#include "redis/io/direct_writer.h"
 #include "redis/io/exchange.h"
+#include "redis/io/fifo.h"
 #include "redis/io/link.h"
 #include "redis/io/loop.h"
+#include "redis/io/read_buffer.h"
 #include "redis/io/transport.h"
 #include "redis/protocol/reply_parser.h"
 
@@ -60,6 +63,11 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   void Close(absl::Status cause);
   // Enqueue() and Flush(), on the loop.
   void Send(Exchange exchange);
+  // Send() without waking the loop, in two halves: once the first returns true, `exchange` has its
+  // place in the order, and the second must follow, to make the system call. False leaves
+  // `exchange` as it was. REQUIRES: the caller alone holds the connection, with nothing under way.
+  bool BeginDirectWrite(Exchange& exchange, TimePoint now, DirectWriter::Bytes& bytes);
+  void FinishDirectWrite(const DirectWriter::Bytes& bytes);
   // Runs Cistern's own commands. Error replies are among the replies.
   void Call(const std::vector<Words>& commands, RepliesCallback done);
   void SetHolder(Holder holder);
@@ -93,6 +101,8 @@ class Connection final : public std::enable_shared_from_this<Connection>,
     TimePoint sent_at;
   };
 
+  absl::Status cause() const;
+  void TakeOverDirectWrite();
   bool Stage(TimePoint now);
   bool StageCommand(const CommandBatch& batch, Command& command);
   bool Withhold(const CallContext& call, Command& command, TimePoint now);
@@ -110,30 +120,32 @@ class Connection final : public std::enable_shared_from_this<Connection>,
 
   Loop& loop_;
   const std::unique_ptr<Transport> transport_;
+  const std::optional<int> plain_socket_ = transport_->PlainSocket();
   const std::shared_ptr<Link> link_;
   std::atomic<bool> closed_ = false;
-  mutable std::mutex mutex_;
-  absl::Status cause_;  // Guarded by mutex_.
-  Holder holder_;       // Guarded by mutex_.
+  DirectWriter direct_;
+  mutable Mutex mutex_;
+  absl::Status cause_ ABSL_GUARDED_BY(mutex_);
+  Holder holder_ ABSL_GUARDED_BY(mutex_);
 
   // The rest belongs to the loop.
-  std::deque<Flight> flights_;
+  Fifo<Flight> flights_;
   std::size_t staging_ = 0;       // The first flight that is not wholly staged.
   std::size_t answering_ = 0;     // The first flight that is not wholly answered.
   std::size_t staged_bytes_ = 0;  // Of a command too large for one write.
   std::size_t replies_due_ = 0;   // Commands sent, if only in part, and not answered.
   std::string outgoing_;          // Empty unless a write is under way.
-  std::string pushed_;            // By Push(), for the next write.
-  std::vector<char> incoming_;
+  std::string unwritten_;         // Goes first in the next write.
   ReplyParser parser_;
   Answer answer_;
   Alarm silence_;
   TimePoint last_progress_ = Now();
   bool shut_ = false;
-  std::uint64_t push_bytes_ = 0;  // Of the unclaimed reply under way.
+  PushCharge push_charge_;
   PushHandler on_push_;
   Done tell_factory_;
   Done tell_holder_;
+  ReadBuffer incoming_;
 };
 
 }  // namespace cistern::redis

@@ -1,9 +1,11 @@
 #ifndef CISTERN_REDIS_IO_EXCHANGE_H_
 #define CISTERN_REDIS_IO_EXCHANGE_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/any_invocable.h"
@@ -25,6 +27,16 @@ inline absl::Status FailureOfUnanswered(const Command& command) {
                  "the command was sent, and may or may not have run: " +
                      std::string(MessageOf(command.status)));
 }
+
+struct Exchange;
+
+// Holds a connection on behalf of the exchanges that it sends, and hears when each ends.
+class Carrier {
+ public:
+  virtual ~Carrier() = default;
+
+  virtual void OnEnded(const Exchange& exchange) = 0;
+};
 
 // The part of a batch that goes down one connection, in order.
 struct Exchange {
@@ -56,6 +68,11 @@ struct Exchange {
       at(i).status = status;
       at(i).progress = progress;
     }
+    End();
+  }
+
+  void End() {
+    if (carrier) std::exchange(carrier, nullptr)->OnEnded(*this);
     done();
   }
 
@@ -63,6 +80,10 @@ struct Exchange {
   Indices indices;  // Never empty.
   // Runs once, when each command has its `progress`, and a reply or a status that is not OK.
   absl::AnyInvocable<void()> done;
+
+  // Set on the way through a pipeline.
+  std::shared_ptr<Carrier> carrier;
+  std::size_t wire_bytes = 0;
 };
 
 }  // namespace cistern::redis

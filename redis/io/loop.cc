@@ -9,6 +9,11 @@
 #include <thread>
 
 namespace cistern::redis {
+namespace {
+
+thread_local Loop* current_loop = nullptr;
+
+}  // namespace
 
 struct Loop::State {
   struct Context : asio::io_context {
@@ -22,8 +27,9 @@ struct Loop::State {
   std::thread thread;
 };
 
-Loop::Loop() : state_(std::make_unique<State>()) {
-  state_->thread = std::thread([&context = state_->context] {
+Loop::Loop(std::size_t index) : index_(index), state_(std::make_unique<State>()) {
+  state_->thread = std::thread([this, &context = state_->context] {
+    current_loop = this;
     pthread_setname_np(pthread_self(), "cistern-io");
     const auto keep_running = asio::make_work_guard(context.get_executor());
     context.run();
@@ -31,6 +37,8 @@ Loop::Loop() : state_(std::make_unique<State>()) {
 }
 
 Loop::~Loop() { Stop(); }
+
+Loop* Loop::Current() { return current_loop; }
 
 void Loop::Post(Task task) { asio::post(context(), std::move(task)); }
 

@@ -1,6 +1,7 @@
 #ifndef CISTERN_REDIS_IO_LOOP_H_
 #define CISTERN_REDIS_IO_LOOP_H_
 
+#include <cstddef>
 #include <memory>
 #include <utility>
 
@@ -19,8 +20,13 @@ using Task = absl::AnyInvocable<void()>;
 // those still pending at Stop() are destroyed without being run.
 class Loop {
  public:
-  Loop();
+  // `index` is its place among its Runtime's loops.
+  explicit Loop(std::size_t index = 0);
   ~Loop();
+
+  // The loop whose thread this is; null on any other thread.
+  static Loop* Current();
+  std::size_t index() const { return index_; }
 
   // Never runs `task` inline. Tasks posted by one thread run in order.
   void Post(Task task);
@@ -42,6 +48,7 @@ class Loop {
 
  private:
   struct State;
+  const std::size_t index_;
   const std::unique_ptr<State> state_;
 };
 
