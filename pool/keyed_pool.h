@@ -24,7 +24,7 @@
 
 namespace cistern::pool {
 
-// Names a borrow for Cancel(). The default value names none.
+// Names a borrow for Cancel(). The default value names none, and later borrows have greater ones.
 enum class BorrowTicket : uint64_t {};
 
 // An asynchronous pool of objects by key, after commons-pool2's GenericKeyedObjectPool.

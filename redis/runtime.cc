@@ -35,7 +35,7 @@ absl::Status ShuttingDown() { return MakeError(Reason::kShuttingDown, "Cistern i
 
 Runtime::Runtime(int loop_count, const pool::Options& options, std::unique_ptr<Resolver> resolver)
     : resolver_(std::move(resolver)) {
-  for (int i = 0; i < loop_count; ++i) loops_.push_back(std::make_unique<Loop>());
+  for (int i = 0; i < loop_count; ++i) loops_.push_back(std::make_unique<Loop>(i));
   clock_ = std::make_unique<LoopClock>(*this);
   factory_ = std::make_unique<ConnectionFactory>(*this);
   pool_ = std::make_unique<ConnectionPool>(factory_.get(), clock_.get(), options);
@@ -56,14 +56,21 @@ Runtime::~Runtime() {
 }
 
 void Runtime::Close() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   closed_ = true;
   const auto connections = std::exchange(connections_, {});
-  lock.unlock();
+  lock.Unlock();
   for (const auto& weak : connections) {
     if (const auto connection = weak.lock()) connection->Close(ShuttingDown());
   }
   pool_->Close();
+}
+
+Loop& Runtime::HomeLoop() {
+  if (const Loop* own = Loop::Current()) return *loops_[own->index() % loops_.size()];
+  static std::atomic<std::size_t> submitting_threads = 0;
+  thread_local const std::size_t turn = submitting_threads++;
+  return *loops_[turn % loops_.size()];
 }
 
 void Runtime::Settle(Task done) {
@@ -88,9 +95,9 @@ void Runtime::CloseExclusiveLanes() {
 }
 
 void Runtime::Track(const std::shared_ptr<Connection>& connection) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   if (closed_) {
-    lock.unlock();
+    lock.Unlock();
     return connection->Close(ShuttingDown());
   }
   if (connections_.size() == connections_.capacity()) {

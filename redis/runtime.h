@@ -4,11 +4,11 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "base/ledger.h"
+#include "pool/mutex.h"
 #include "pool/options.h"
 #include "redis/io/loop.h"
 #include "redis/io/resolver.h"
@@ -43,6 +43,10 @@ class Runtime {
   Loop& main_loop() { return *loops_.front(); }
   // Each loop in turn.
   Loop& NextLoop() { return *loops_[next_loop_++ % loops_.size()]; }
+  // Whose pipelines the calling thread uses. A loop is its own home; other threads are given the
+  // loops in turn when they first ask, so ask only on a thread that submits commands.
+  Loop& HomeLoop();
+  Loop& loop(std::size_t index) { return *loops_[index]; }
   std::size_t loop_count() const { return loops_.size(); }
   Ledger& ledger() { return ledger_; }
   Resolver& resolver() { return *resolver_; }
@@ -66,8 +70,8 @@ class Runtime {
   std::unique_ptr<pool::Clock> clock_;
   std::unique_ptr<pool::Factory<PoolKey, Connection>> factory_;
   std::unique_ptr<ConnectionPool> pool_;
-  std::mutex mutex_;
-  std::vector<std::weak_ptr<Connection>> connections_;  // Guarded by mutex_.
+  Mutex mutex_;
+  std::vector<std::weak_ptr<Connection>> connections_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace cistern::redis

@@ -52,7 +52,7 @@ void AddTimes(const Labels& labels, const pool::KeyStats& stats, Families& famil
 
 void AddPipelines(const Labels& labels, const redis::Endpoint& endpoint, Families& families) {
   families.Gauge("cistern_pipeline_pending_commands", "Commands that are queued or unanswered.",
-                 labels, endpoint.pending_commands.load());
+                 labels, endpoint.PendingCommands());
   families.Histogram("cistern_pipeline_commands", "Commands in one write to Redis.", labels,
                      endpoint.link->Sum(&redis::Link::Figures::commands_per_write));
   families.Histogram("cistern_redis_roundtrip_seconds",

@@ -53,7 +53,8 @@ void ReportReadOnly(ConnectionPool& pool, const std::shared_ptr<Endpoint>& endpo
   for (const Lane lane : {Lane::kShared, Lane::kExclusive}) pool.NoteError({endpoint, lane}, cause);
 }
 
-void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback done) {
+void ConnectionFactory::MakeFor(const PoolKey& key, pool::ObjectId id, pool::Affinity affinity,
+                                MakeCallback done) {
   const Profile& profile = *key.endpoint->profile;
   Connector::Request request{.address = key.endpoint->address,
                              .name = ConnectionName(profile, key.lane),
@@ -61,7 +62,7 @@ void ConnectionFactory::Make(const PoolKey& key, pool::ObjectId id, MakeCallback
                              .link = key.endpoint->link,
                              .for_callers = key.lane != Lane::kListener,
                              .replica = key.endpoint->replica};
-  Loop& loop = runtime_.NextLoop();
+  Loop& loop = affinity == pool::kNoAffinity ? runtime_.NextLoop() : runtime_.loop(affinity);
   Spawn(loop, ConnectAndIdentify(loop, key.endpoint, std::move(request)),
         [this, key, id, done = std::move(done)](auto made) mutable {
           if (!made.ok()) {

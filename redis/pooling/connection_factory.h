@@ -2,6 +2,7 @@
 #define CISTERN_REDIS_POOLING_CONNECTION_FACTORY_H_
 
 #include <memory>
+#include <utility>
 
 #include "pool/factory.h"
 #include "redis/pooling/endpoint.h"
@@ -17,7 +18,11 @@ class ConnectionFactory final : public pool::Factory<PoolKey, Connection> {
 
   explicit ConnectionFactory(Runtime& runtime) : runtime_(runtime) {}
 
-  void Make(const PoolKey& key, pool::ObjectId id, MakeCallback done) override;
+  void Make(const PoolKey& key, pool::ObjectId id, MakeCallback done) override {
+    MakeFor(key, id, pool::kNoAffinity, std::move(done));
+  }
+  void MakeFor(const PoolKey& key, pool::ObjectId id, pool::Affinity affinity,
+               MakeCallback done) override;
   // A connection never leaves its database, so there is nothing to set up again.
   void Activate(const PoolKey&, const Object&, pool::StepCallback done) override {
     done(absl::OkStatus());
@@ -30,6 +35,9 @@ class ConnectionFactory final : public pool::Factory<PoolKey, Connection> {
   bool NeedsActivate(const Connection&) override { return false; }
   bool NeedsPassivate(const Connection& connection) override {
     return connection.dirty || connection.spent;
+  }
+  pool::Affinity AffinityOf(const Connection& connection) override {
+    return AffinityFor(connection.loop());
   }
 
  private:

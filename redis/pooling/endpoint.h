@@ -1,6 +1,7 @@
 #ifndef CISTERN_REDIS_POOLING_ENDPOINT_H_
 #define CISTERN_REDIS_POOLING_ENDPOINT_H_
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -10,11 +11,13 @@
 #include <utility>
 
 #include "base/address.h"
+#include "base/per_thread.h"
 #include "base/published.h"
 #include "pool/keyed_pool.h"
 #include "redis/io/connection.h"
 #include "redis/pooling/connector.h"
 #include "redis/pooling/identity.h"
+#include "redis/pooling/large_keys.h"
 #include "redis/settings.h"
 
 namespace cistern::redis {
@@ -39,12 +42,15 @@ struct Endpoint {
 
   // Whether metrics and admin calls show it.
   bool current() const { return profile->in_service; }
+  // Queued or unanswered, on its pipelines.
+  std::int64_t PendingCommands() const { return std::max<std::int64_t>(pending_commands.Sum(), 0); }
 
   std::shared_ptr<const Profile> profile;
   Address address;
   std::string node;  // `address` as text.
   std::shared_ptr<Link> link = std::make_shared<Link>();
-  std::atomic<std::int64_t> pending_commands = 0;
+  SpreadCounter pending_commands;
+  LargeKeys large_keys;
   // Set when a connection fails or cannot be made, until someone has looked into it.
   std::atomic<bool> suspect = false;
   std::atomic<bool> replica = false;  // The cluster's slot map lists it as one.
@@ -74,6 +80,11 @@ struct PoolKey {
 
 using ConnectionPool = pool::KeyedPool<PoolKey, Connection>;
 using Lease = pool::Lease<Connection>;
+
+// What the pool knows a connection's loop by.
+inline pool::Affinity AffinityFor(const Loop& loop) {
+  return static_cast<pool::Affinity>(loop.index());
+}
 
 // "cache NAME, node HOST:PORT", for the front of a message.
 inline std::string Describe(const Endpoint& endpoint) {

@@ -1,17 +1,14 @@
 #include "redis/pooling/node.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "redis/pooling/connection_factory.h"
-#include "redis/pooling/pipeline.h"
 #include "redis/pooling/remedy.h"
 #include "redis/pooling/session.h"
 
 namespace cistern::redis {
 namespace {
 
-constexpr std::size_t kSparePipelines = 2;
 constexpr Duration kAvoidFor = std::chrono::seconds(2);
 constexpr Duration kBetweenReconnects = std::chrono::milliseconds(250);
 
@@ -36,9 +33,7 @@ bool TakeReconnectTurn(std::atomic<TimePoint>& last_turn) {
 
 Node::Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Address& address)
     : runtime_(runtime), endpoint_(std::make_shared<Endpoint>(std::move(profile), address)) {
-  for (std::size_t i = 0; i < runtime.loop_count() + kSparePipelines; ++i) {
-    pipelines_.push_back(std::make_shared<Pipeline>(runtime, key(Lane::kShared)));
-  }
+  endpoint_->link->account = &runtime.ledger().OfCache(endpoint_->profile->cache);
   Retune();
   for (const Lane lane : kLanes) {
     runtime.pool().AddKey(key(lane), TraitsOf(lane, *endpoint_->profile));
@@ -48,25 +43,12 @@ Node::Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Addre
 void Node::Retune() {
   const auto tuning = endpoint_->profile->tuning.Get();
   endpoint_->link->command_timeout = tuning->command_timeout;
-  const int limit = tuning->pool.max_total_per_key;
-  usable_pipelines_ =
-      limit < 0 ? pipelines_.size() : std::clamp<std::size_t>(limit, 1, pipelines_.size());
-}
-
-Pipeline& Node::ChoosePipeline() {
-  const std::size_t usable = usable_pipelines_;
-  const std::size_t regular = std::min(usable, runtime_.loop_count());
-  Pipeline& own = *pipelines_[ThreadSlot() % regular];
-  if (!own.backed_up()) return own;
-  for (std::size_t i = 0; i < usable; ++i) {
-    if (!pipelines_[i]->backed_up()) return *pipelines_[i];
-  }
-  return own;
+  pipelines_.Retune(tuning->pool);
 }
 
 void Node::Submit(Exchange exchange) {
   if (exchange.batch->remedy) return RunRemedy(endpoint_, std::move(exchange));
-  if (!exchange.batch->block) return ChoosePipeline().Submit(std::move(exchange));
+  if (!exchange.batch->block) return pipelines_.Submit(std::move(exchange));
   const std::shared_ptr<CallContext> call = exchange.batch->call;
   Session::Open(shared_from_this(), call, [exchange = std::move(exchange)](auto session) mutable {
     if (!session.ok()) return exchange.Fail(session.status(), Command::Progress::kNoConnection);

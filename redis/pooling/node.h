@@ -3,16 +3,14 @@
 
 #include <atomic>
 #include <memory>
-#include <vector>
 
 #include "redis/io/exchange.h"
 #include "redis/pooling/endpoint.h"
 #include "redis/pooling/node_health.h"
+#include "redis/pooling/pipeline_set.h"
 #include "redis/runtime.h"
 
 namespace cistern::redis {
-
-class Pipeline;
 
 // One Redis server of one cache: its three pool keys and its pipelines. Thread-safe.
 class Node : public std::enable_shared_from_this<Node> {
@@ -20,7 +18,8 @@ class Node : public std::enable_shared_from_this<Node> {
   Node(Runtime& runtime, std::shared_ptr<const Profile> profile, const Address& address);
   ~Node() { Close(); }
 
-  // On a pipeline, or on a connection of its own if the batch blocks or is a remedy.
+  // On a pipeline, or on a connection of its own if the batch blocks or is a remedy. The exchange
+  // may end before this returns, so the caller must keep the node alive until then.
   void Submit(Exchange exchange);
 
   // Borrows on the `listener` lane. The connection stays leased while any copy of the pointer
@@ -56,14 +55,12 @@ class Node : public std::enable_shared_from_this<Node> {
   void Retune();
 
  private:
-  Pipeline& ChoosePipeline();
   void ClearCallersLanes();
 
   Runtime& runtime_;
   const std::shared_ptr<Endpoint> endpoint_;
   const std::shared_ptr<NodeHealth> health_ = std::make_shared<NodeHealth>(runtime_, endpoint_);
-  std::vector<std::shared_ptr<Pipeline>> pipelines_;  // One for each loop, then the spares.
-  std::atomic<std::size_t> usable_pipelines_ = 1;
+  PipelineSet pipelines_{runtime_, endpoint_};
   std::atomic<TimePoint> avoided_until_{};
   std::atomic<TimePoint> reconnected_at_{};
   std::atomic<TimePoint> renewed_at_{};

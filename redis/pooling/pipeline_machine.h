@@ -48,7 +48,7 @@ class PipelineMachine {
     TimePoint deadline = kNever;
     bool schedule_sweep = false;  // Call OnSweep() after kSweepInterval.
     // Write these on the leased connection, ahead of those of any later event. Call
-    // OnExchangeEnded() for each when it ends, answered or not.
+    // OnExchangeEnded() for each when it ends, answered or not. Comes with no other action.
     Exchanges send;
     // End these with Progress::kNoConnection and `failure`, which may be the pool's own status.
     Exchanges fail;
@@ -63,8 +63,8 @@ class PipelineMachine {
 
   Actions Submit(Exchange exchange, TimePoint now);
   Actions OnBorrowWaits();
-  // Sends at once only while calls come one at a time. Otherwise it schedules a write, which
-  // gathers all that is submitted until the loop gets to it.
+  // Sends at once, and then one exchange, only while calls come one at a time. Otherwise it
+  // schedules a write, which gathers all that is submitted until the loop gets to it.
   Actions OnBorrowed(LeaseHealth lease, TimePoint now);
   // `options` are those of the pool key.
   Actions OnBorrowFailed(const absl::Status& status, const pool::Options& options, TimePoint now);

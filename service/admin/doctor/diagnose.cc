@@ -94,7 +94,7 @@ bool IsWorthWatching(const CacheDiagnosis& diagnosis, TimePoint start) {
   if (client.runtime().closed()) return false;
   const Duration elapsed = Now() - start;
   if (elapsed < kShortestCallWatch) return true;
-  const auto has_pending = [](const auto& node) { return node->endpoint().pending_commands > 0; };
+  const auto has_pending = [](const auto& node) { return node->endpoint().PendingCommands() > 0; };
   return elapsed < kLongestCallWatch &&
          std::ranges::any_of(client.router()->Nodes(), has_pending) &&
          !HasFaults({Difference(diagnosis.calls_at_start, TallyOf(*diagnosis.cache))});

@@ -1,0 +1,1 @@
+cistern_add_tests(pipeline_tests cistern_redis)
