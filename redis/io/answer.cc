@@ -102,7 +102,8 @@ bool Answer::Take(CallContext& call, Command& command, const absl::Status& skipp
     return false;
   }
   command.progress = Command::Progress::kAnswered;
-  command.status = skipped;
+  const bool lost_a_write = !skipped.ok() && command.nature != Nature::kRead;
+  command.status = lost_a_write ? WithMayHaveApplied(skipped) : skipped;
   command.reply = std::move(reply);
   command.large_reply = large;
   command.reply_allowance = std::exchange(drawn_, 0);

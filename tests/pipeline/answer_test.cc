@@ -104,7 +104,9 @@ TEST_F(AnswerTest, ALongRefusalIsNotTakenForACommandThatRan) {
 TEST_F(AnswerTest, AFullLedgerLosesNoSmallReplyOfAWrite) {
   account_.SetLimit(0);
   EXPECT_TRUE(Ask(Nature::kWrite, Bulk(1000)).status.ok());
-  EXPECT_EQ(ReasonOf(Ask(Nature::kWrite, Bulk(2000)).status), Reason::kTooLarge);
+  const absl::Status lost = Ask(Nature::kWrite, Bulk(2000)).status;
+  EXPECT_EQ(ReasonOf(lost), Reason::kTooLarge);
+  EXPECT_TRUE(MayHaveApplied(lost));
   EXPECT_EQ(ReasonOf(Ask(Nature::kRead, Bulk(1000)).status), Reason::kOverloaded);
 
   std::string queued = "+OK\r\n";
