@@ -1,11 +1,14 @@
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 #include <future>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "tests/end_to_end/admin/pool_probe.h"
+#include "tests/support/sanitizers.h"
+#include "tests/support/temp_dir.h"
 #include "tests/support/threads.h"
 
 namespace cistern::test {
@@ -48,6 +51,18 @@ class PipelineTest : public testing::Test {
   // Leaves the next call to be written by its poller, with no loop awake.
   static void CallOneAtATime(const Client& client) {
     for (int i = 0; i < 3; ++i) ASSERT_THAT(client.Get("a"), Misses());
+  }
+
+  static std::int64_t SleepsOfLoops(const CisternProcess& cistern) {
+    const std::string label = "\nvoluntary_ctxt_switches:";
+    std::int64_t sleeps = 0;
+    for (const auto& thread : std::filesystem::directory_iterator(
+             "/proc/" + std::to_string(cistern.process().pid()) + "/task")) {
+      const std::string status = ReadFile(thread.path() / "status");
+      if (!status.starts_with("Name:\tcistern-io\n")) continue;
+      sleeps += std::stoll(status.substr(status.find(label) + label.size()));
+    }
+    return sleeps;
   }
 
   const std::string large_ = std::string(std::size_t{10} << 20, 'x');
@@ -147,6 +162,19 @@ TEST_F(PipelineTest, WithOneConnectionLargeAndSmallCallsShareIt) {
   EXPECT_THAT(large.get(), Succeeds());
   EXPECT_THAT(small.get(), Misses());
   EXPECT_EQ(PoolOf(cistern, "shared").created_count(), 1);
+}
+
+TEST_F(PipelineTest, ALoneCallWakesItsLoopOnlyForTheReply) {
+  constexpr int kCalls = 100;
+  const CisternProcess cistern = Start(1);
+  CallOneAtATime(cistern);
+  relay_.Delay(Relay::kReplies, std::chrono::milliseconds(2));
+  const std::int64_t before = SleepsOfLoops(cistern);
+  for (int i = 0; i < kCalls; ++i) ASSERT_THAT(cistern.Get("a"), Misses());
+  const std::int64_t sleeps = SleepsOfLoops(cistern) - before;
+  EXPECT_GT(sleeps, 0);
+  // A sanitizer has locks of its own to sleep on.
+  EXPECT_TRUE(kSanitized || sleeps < kCalls * 7 / 4) << sleeps;
 }
 
 TEST_F(PipelineTest, ALoneWriteThatMeetsSilenceTimesOut) {
