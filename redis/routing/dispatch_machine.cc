@@ -218,10 +218,7 @@ void DispatchMachine::PrepareRetry(const Wave& again) {
   wave_ = WithRepeatedReads(wave_, again, batch_, routes_);
   bool had_followers = false;
   for (const std::uint32_t index : wave_) {
-    Command& command = batch_.commands[index];
-    command.status = absl::OkStatus();
-    command.reply = {};
-    command.progress = Command::Progress::kUnsent;
+    batch_.ResetOutcome(batch_.commands[index]);
     had_followers |= std::exchange(routes_[index].leader, Route::kNoLeader) != Route::kNoLeader;
   }
   // Followers that were refused have yet to find a node that runs them, so one of them leads.

@@ -7,15 +7,6 @@
 #include "redis/routing/verdict.h"
 
 namespace cistern::redis {
-namespace {
-
-std::int64_t TextBytesOfReply(const Reply& reply) {
-  std::int64_t bytes = std::ssize(reply.text);
-  for (const Reply& item : reply.items) bytes += TextBytesOfReply(item);
-  return bytes;
-}
-
-}  // namespace
 
 void FollowLeaders(const Wave& wave, CommandBatch& batch, Routes& routes) {
   for (const std::uint32_t index : wave) {
@@ -51,7 +42,6 @@ Wave WithRepeatedReads(const Wave& wave, const Wave& again, const CommandBatch& 
       result.push_back(index);
     } else if (IsRepeatableRead(command, route) &&
                leaders_of_retried_writes.contains(route.leader)) {
-      if (command.allowance != nullptr) *command.allowance += TextBytesOfReply(command.reply);
       result.push_back(index);
     }
   }

@@ -17,7 +17,6 @@ void FollowLeaders(const Wave& wave, CommandBatch& batch, Routes& routes);
 bool IsRepeatableRead(const Command& command, const Route& route);
 
 // `again`, which is a part of `wave` in its order, with the reads that must be repeated after it.
-// Their replies no longer count against their allowance.
 Wave WithRepeatedReads(const Wave& wave, const Wave& again, const CommandBatch& batch,
                        const Routes& routes);
 

@@ -244,6 +244,7 @@ TEST_F(DispatchMachineTest, RepeatsAReadThatRanAfterARefusedWrite) {
   ASSERT_EQ(Next(), "1:1,2");
   Refuse({1}, "NOREPLICAS too few");
   Answer({2}, {.type = Reply::Type::kBulk, .text = "early"});
+  batch_.commands[2].reply_allowance = 5;
   ASSERT_EQ(Next(), "pause 2ms");
   ASSERT_EQ(Next(), "1:1");
   Answer({1});
