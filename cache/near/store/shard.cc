@@ -7,14 +7,12 @@ namespace cistern::cache {
 const Entry* Store::Shard::FindLive(HashedKey key, TimePoint now) {
   Entry* entry = table.view().Peek(key);
   if (entry == nullptr || table.view().IsLive(*entry, now)) return entry;
-  SharedTable::Writer { table } -> EraseDead(*entry);
+  table.Write()->EraseDead(*entry);
   return nullptr;
 }
 
 void Store::Shard::Erase(HashedKey key, Removal reason) {
-  if (Entry* entry = table.view().Peek(key)) SharedTable::Writer {
-      table
-    } -> Erase(*entry, reason);
+  if (Entry* entry = table.view().Peek(key)) table.Write()->Erase(*entry, reason);
   fills.erase(key);
 }
 
@@ -28,14 +26,14 @@ std::optional<std::size_t> Store::Shard::TidySome() {
     const MutexLock lock(table.mutex);
     tidying_asked = table.view().untidy();
     if (!tidying_asked) return std::nullopt;
-    const SharedTable::Writer entries(table);
+    const SharedTable::Writer entries = table.Write();
     detached = entries->TakeDetached();
     if (!detached) return entries->Purge();
   }
   const std::size_t bytes = detached->bytes;
   detached.reset();
   const MutexLock lock(table.mutex);
-  SharedTable::Writer { table } -> OnFreed(bytes);
+  table.Write()->OnFreed(bytes);
   return bytes;
 }
 

@@ -71,6 +71,7 @@ class SharedTable {
 
   SharedTable(const PolicyKind& policy, TableLimits limits);
 
+  Writer Write() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) { return Writer(*this); }
   // To look at the table with `mutex` alone, which disturbs no reader. Its counts of lookups lag.
   const EntryTable& view() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) { return table_; }
 

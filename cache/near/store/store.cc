@@ -60,9 +60,7 @@ void Store::PendingFill::Finish(const Reading* reading, Entry::Owner entry, Time
     const auto standing = shard_.fills.find(key());
     if (standing != shard_.fills.end() && *standing == this) {
       shard_.fills.erase(standing);
-      if (entry != nullptr) SharedTable::Writer {
-          shard_.table
-        } -> Insert(std::move(entry), now);
+      if (entry != nullptr) shard_.table.Write()->Insert(std::move(entry), now);
     }
   }
   // Out of the shard, it can gain no follower.
@@ -210,7 +208,7 @@ void Store::EraseIf(KeyFilter filter, Removal reason) {
   bool untidy = false;
   for (const auto& shard : shards_) {
     const MutexLock lock(shard->table.mutex);
-    SharedTable::Writer { shard->table } -> EraseIf(matches, reason);
+    shard->table.Write()->EraseIf(matches, reason);
     absl::erase_if(shard->fills, [&](const PendingFill* fill) { return (*matches)(fill->key_); });
     untidy |= shard->AskForTidying();
   }
@@ -222,7 +220,7 @@ std::size_t Store::Clear(Removal reason) {
   bool untidy = false;
   for (const auto& shard : shards_) {
     const MutexLock lock(shard->table.mutex);
-    erased += SharedTable::Writer { shard->table } -> Clear(reason);
+    erased += shard->table.Write()->Clear(reason);
     shard->fills.clear();
     untidy |= shard->AskForTidying();
   }
@@ -253,7 +251,7 @@ void Store::Sweep(TimePoint now, absl::FunctionRef<bool()> has_time) {
     for (const auto& shard : shards_) {
       const MutexLock lock(shard->table.mutex);
       if (shard->table.view().FirstExpired(now) == nullptr) continue;
-      const SharedTable::Writer entries(shard->table);
+      const SharedTable::Writer entries = shard->table.Write();
       for (int turn = 0; turn < kEntriesPerTurn; ++turn) {
         if (Entry* expired = entries->FirstExpired(now))
           entries->Erase(*expired, Removal::kExpired);
@@ -267,7 +265,7 @@ StoreStats Store::Stats() const {
   StoreStats total;
   for (const auto& shard : shards_) {
     const MutexLock lock(shard->table.mutex);
-    const StoreStats part = SharedTable::Writer { shard->table } -> Stats();
+    const StoreStats part = shard->table.Write()->Stats();
     total.entries += part.entries;
     total.bytes += part.bytes;
     total.hits += part.hits;
