@@ -9,6 +9,7 @@ admin_listen: 127.0.0.1:50052  # Beyond loopback, it needs admin_token_file or t
 metrics_listen: 127.0.0.1:9464
 io_threads: auto
 max_connection_age: 5m
+upload_window: 320KiB
 log_level: info
 log_format: text
 # slow_call_threshold: 100ms

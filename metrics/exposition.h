@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,7 @@ struct Sources {
   const ReloadStats& reloads;
   const PortCertificates& port_certificates;
   std::string_view version;
+  std::function<PortMemory()> data_port = [] { return PortMemory(); };
 };
 
 // Every family as it stands now, in Prometheus's text format. Never waits for Redis.

@@ -49,6 +49,7 @@ struct Config {
   Address metrics_listen{.host = "127.0.0.1", .port = 9464};
   int io_threads = 0;  // 0 for `auto`.
   Duration max_connection_age = std::chrono::minutes(5);
+  std::size_t upload_window = std::size_t{320} << 10;
   DrainConfig drain;
   cache::Limits limits;
   std::optional<ServerTls> tls;

@@ -23,6 +23,7 @@
 #include "service/health/health_service.h"
 #include "service/lifecycle/drain.h"
 #include "service/lifecycle/host.h"
+#include "service/lifecycle/memory_trimmer.h"
 #include "service/reload/live_config.h"
 #include "service/reload/redis_certificates.h"
 #include "service/rpc/port.h"
@@ -31,6 +32,8 @@ namespace cistern::service {
 namespace {
 
 constexpr auto kHousekeepingInterval = std::chrono::milliseconds(250);
+// In place of limits.max_pending_bytes, so that the admin port answers when that is used up.
+constexpr std::size_t kAdminBudget = std::size_t{8} << 20;
 
 struct Acceptors {
   std::unique_ptr<Acceptor> data;
@@ -49,8 +52,6 @@ bool Listen(const char* key, const Address& address, std::unique_ptr<Acceptor>& 
   return true;
 }
 
-std::size_t TransportBytes(const Config& config) { return config.limits.max_pending_bytes / 2; }
-
 // The parts are made in the order in which they need each other, and so end in the reverse.
 void Serve(const CommandLine& command_line, const Config& config, const Acceptors& acceptors,
            rpc::Certificates& certificates) {
@@ -59,11 +60,11 @@ void Serve(const CommandLine& command_line, const Config& config, const Acceptor
   redis::Runtime runtime(threads, config.pool);
   cache::Registry caches(runtime);
   LiveConfig live(command_line, config, caches, certificates);
+  const MemoryTrimmer trimmer(runtime.ledger().total());
   Health health{.caches = caches, .ready = true};
   Admin admin{.caches = caches, .config = live, .instance = HostName()};
 
   metrics::RpcStats rpcs;
-  const metrics::Sources sources{caches, rpcs, live.stats(), live.port_certificates(), Version()};
   const rpc::Certificates* const tls = config.tls ? &certificates : nullptr;
   rpc::Port data_port(*acceptors.data,
                       {.services = {CacheService(live.backend()), HealthService(health)},
@@ -71,15 +72,21 @@ void Serve(const CommandLine& command_line, const Config& config, const Acceptor
                        .limits = &live.message_limits(),
                        .stats = &rpcs,
                        .certificates = tls,
-                       .transport_bytes = TransportBytes(config),
+                       .budget = &runtime.ledger().total(),
+                       .upload_window = config.upload_window,
                        .max_connection_age = config.max_connection_age});
-  live.OnChange([&](const Config& next) { data_port.SetTransportBytes(TransportBytes(next)); });
+  live.OnChange([&](const Config& next) { data_port.FollowBudget(next.limits.max_pending_bytes); });
   static const rpc::MessageLimits kAdminLimits;
+  Account admin_budget(kAdminBudget);
   rpc::Port admin_port(*acceptors.admin, {.services = {AdminService(admin), HealthService(health)},
                                           .nap = std::chrono::milliseconds(10),
                                           .limits = &kAdminLimits,
                                           .stats = &rpcs,
-                                          .certificates = tls});
+                                          .certificates = tls,
+                                          .budget = &admin_budget});
+  const metrics::Sources sources{caches,       rpcs,
+                                 live.stats(), live.port_certificates(),
+                                 Version(),    [&] { return data_port.memory(); }};
   metrics::NewSeries new_series(Now());
   const auto expose = [&](const std::optional<metrics::Scraper>& scraper) {
     return scraper ? metrics::Expose(sources, *scraper, new_series) : metrics::Expose(sources);
@@ -130,7 +137,7 @@ int Run(const CommandLine& command_line, const Config& config) {
 
   HoldSignals();
   RaiseDescriptorLimit();
-  rpc::CaptureLibraryLogs();
+  rpc::PrepareLibraries();
   Acceptors acceptors;
   if (!Listen("listen", config.listen, acceptors.data) ||
       !Listen("admin_listen", config.admin_listen, acceptors.admin) ||

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/acceptor.h"
+#include "base/ledger.h"
 #include "metrics/rpc_stats.h"
 #include "pool/clock.h"
 #include "service/rpc/service.h"
@@ -32,8 +33,10 @@ class Port {
     const MessageLimits* limits = nullptr;
     metrics::RpcStats* stats = nullptr;
     const Certificates* certificates = nullptr;  // Null for plain text.
-    // For connections, and for requests that are still arriving. gRPC cuts calls beyond it.
-    std::size_t transport_bytes = std::size_t{64} << 20;
+    // Open streams are charged to a part of it. The port's other limits follow from its limit.
+    Account* budget = nullptr;
+    // How much a caller may send ahead. All ports that raise it must give the same.
+    std::size_t upload_window = std::size_t{64} << 10;
     Duration max_connection_age = kOff;
   };
 
@@ -52,8 +55,9 @@ class Port {
   // Cancels every call, and waits until each handler has let go of its own.
   ~Port();
 
-  // Changes Options::transport_bytes. From any thread.
-  void SetTransportBytes(std::size_t bytes);
+  // Says what the limit of Options::budget has become. From any thread, as is memory().
+  void FollowBudget(std::size_t bytes);
+  metrics::PortMemory memory() const;
 
   // Stops listening and sends GOAWAY. Calls that are already on their way are still served.
   // May be repeated.
@@ -67,8 +71,9 @@ class Port {
   const std::unique_ptr<State> state_;
 };
 
-// Sends what gRPC and Protobuf log to the process's log. Call it before starting threads.
-void CaptureLibraryLogs();
+// Tunes gRPC for the whole process, and sends what it and Protobuf log to the process's log. Call
+// it before starting threads.
+void PrepareLibraries();
 
 }  // namespace cistern::service::rpc
 

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <utility>
-#include <variant>
 
 namespace cistern::service::rpc {
 namespace {
@@ -14,28 +13,18 @@ constexpr int kAwaitedCallsPerMethod = 32;
 
 }  // namespace
 
-Poller::Seat::~Seat() {
-  if (taken_) --poller_.open_calls_;
-  --poller_.seats_;
-}
-
-void Poller::Seat::Take() {
-  taken_ = true;
-  ++poller_.open_calls_;
-  ++poller_.accepted_calls_;
-}
-
-Poller::Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits)
-    : queue_(std::move(queue)), limits_(limits) {}
+Poller::Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits,
+               const ConnectionTable& connections, OpenCalls& open_calls)
+    : queue_(std::move(queue)),
+      limits_(limits),
+      connections_(connections),
+      open_calls_(open_calls) {}
 
 void Poller::Start(const std::deque<Routes>& services, Duration nap) {
   for (const Routes& routes : services) {
     for (const Route& route : routes.all()) {
-      if (std::holds_alternative<StreamFactory>(route.method.handler)) {
-        AwaitStream(*this, route);
-        continue;
-      }
-      for (int i = 0; i < kAwaitedCallsPerMethod; ++i) AwaitUnaryCall(*this, route);
+      const auto await = route.kind == Upload::Kind::kUnary ? AwaitUnaryCall : AwaitStream;
+      for (int i = 0; i < kAwaitedCallsPerMethod; ++i) await(*this, route);
     }
   }
   thread_ = std::thread(&Poller::Poll, this, nap);
@@ -67,7 +56,7 @@ void Poller::Drain() {
 
 void Poller::Stop() {
   // No operation may start on a queue that has been shut down.
-  while (seats_ > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  while (counts_.seats > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   queue_->Shutdown();
   thread_.join();
 }

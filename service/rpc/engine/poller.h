@@ -12,29 +12,22 @@
 #include <unordered_set>
 
 #include "service/rpc/call.h"
+#include "service/rpc/callers/connection_table.h"
+#include "service/rpc/callers/open_calls.h"
+#include "service/rpc/engine/connection_cache.h"
 #include "service/rpc/engine/routes.h"
 #include "service/rpc/engine/tag.h"
-#include "service/rpc/engine/upload_turns.h"
 
 namespace cistern::service::rpc {
 
 // A completion queue and its one thread, on which every event of a call therefore arrives.
 class Poller {
  public:
-  // Keeps the poller from stopping. Each call has one, as the part that is destroyed last.
-  class Seat {
-   public:
-    explicit Seat(Poller& poller) : poller_(poller) { ++poller_.seats_; }
-    Seat(const Seat&) = delete;
-    Seat& operator=(const Seat&) = delete;
-    ~Seat();
-
-    // Counts the call as open.
-    void Take();
-
-   private:
-    Poller& poller_;
-    bool taken_ = false;
+  // Seat keeps these. They have a cache line of their own, since every call writes to them.
+  struct alignas(64) Counts {
+    std::atomic<std::uint64_t> seats = 0;     // Calls that exist, awaited ones too.
+    std::atomic<std::uint64_t> accepted = 0;  // Since the start.
+    std::atomic<std::uint64_t> open = 0;
   };
 
   // A call that a drain must end.
@@ -46,7 +39,9 @@ class Poller {
     ~LongCall() = default;
   };
 
-  Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits);
+  // The references outlive the poller.
+  Poller(std::unique_ptr<grpc::ServerCompletionQueue> queue, const MessageLimits& limits,
+         const ConnectionTable& connections, OpenCalls& open_calls);
 
   // `nap` is as in Port::Options.
   void Start(const std::deque<Routes>& services, Duration nap);
@@ -55,13 +50,13 @@ class Poller {
   // Waits until every call is gone. REQUIRES: the server has shut down.
   void Stop();
 
-  std::uint64_t accepted_calls() const { return accepted_calls_; }
-  std::uint64_t open_calls() const { return open_calls_; }
+  Counts& counts() { return counts_; }
 
   // The rest is for calls, on the poller's thread.
   grpc::ServerCompletionQueue* queue() const { return queue_.get(); }
   const MessageLimits& limits() const { return limits_; }
-  UploadTurns& uploads() { return uploads_; }
+  ConnectionCache& connections() { return connections_; }
+  OpenCalls& open_calls() { return open_calls_; }
   // Drains `call` now if a drain has begun.
   void Watch(LongCall& call);
   void Forget(LongCall& call) { long_calls_.erase(&call); }
@@ -70,16 +65,15 @@ class Poller {
   void Poll(Duration nap);
   void OnDrain(bool ok);
 
+  Counts counts_;
   const std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   const MessageLimits& limits_;
-  std::atomic<std::uint64_t> seats_ = 0;
-  std::atomic<std::uint64_t> accepted_calls_ = 0;
-  std::atomic<std::uint64_t> open_calls_ = 0;
+  ConnectionCache connections_;
+  OpenCalls& open_calls_;
   grpc::Alarm drain_alarm_;
   Tag drain_tag_ = Tag::Of<&Poller::OnDrain>(this);
   bool draining_ = false;
   std::unordered_set<LongCall*> long_calls_;
-  UploadTurns uploads_{*queue_};
   std::thread thread_;
 };
 

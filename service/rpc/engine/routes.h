@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "metrics/rpc_stats.h"
+#include "service/rpc/callers/uploads.h"
 #include "service/rpc/service.h"
 
 namespace cistern::service::rpc {
@@ -22,6 +23,7 @@ struct Route {
   Routes& routes;
   const Service& service;
   const Service::Method& method;
+  Upload::Kind kind;
   int index;
   std::string path;
   metrics::RpcCounters& counters;

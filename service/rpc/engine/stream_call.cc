@@ -5,41 +5,60 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 
+#include "base/errors.h"
+#include "pool/mutex.h"
 #include "service/rpc/engine/grpc_call.h"
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
+#include "service/rpc/engine/seat.h"
 
 namespace cistern::service::rpc {
 namespace {
 
 // After GOAWAY, gRPC closes the socket with its last call. A caller that is still acknowledging
 // responses is then reset, and loses what it has not read. So the status follows them by this much.
-constexpr std::int64_t kLingerMilliseconds = 100;
+constexpr auto kLingerTime = std::chrono::milliseconds(100);
 
-// Keeps itself alive while gRPC holds one of its tags.
-class QueuedStream final : private Poller::Seat, public GrpcCall<Stream>, private Poller::LongCall {
+// How long a caller may take to read one response, in a drain and once its stream has failed. The
+// status cannot overtake that response, so past this time the stream is cancelled.
+constexpr auto kReadingTimeInDrain = std::chrono::seconds(1);
+constexpr auto kReadingTimeAfterFailure = std::chrono::seconds(10);
+constexpr Duration kReadingTimePerByte(250);  // Added to either: a second for 4 MB.
+
+gpr_timespec FromNow(Duration delay) {
+  // gRPC rounds any span up to a millisecond, and gives it to a timer thread.
+  return delay > Duration::zero() ? gpr_time_from_nanos(delay.count(), GPR_TIMESPAN)
+                                  : gpr_inf_past(GPR_CLOCK_MONOTONIC);
+}
+
+// Keeps itself alive while gRPC holds one of its tags. The lock of its connection's Uploads is
+// taken before its own.
+class QueuedStream final : private Seat,
+                           public GrpcCall<Stream>,
+                           private Poller::LongCall,
+                           private Upload {
  public:
-  QueuedStream(Poller& poller, const Route& route) : Seat(poller), poller_(poller), route_(route) {}
+  QueuedStream(Poller& poller, const Route& route) : Seat(poller, route), Upload(route.kind) {}
 
   void Await(std::shared_ptr<QueuedStream> self) {
     self_ = std::move(self);
     grpc_.AsyncNotifyWhenDone(&over_tag_);
-    route_.routes.RequestAsyncBidiStreaming(route_.index, &grpc_, &io_, poller_.queue(),
-                                            poller_.queue(), &arrived_tag_);
+    route().routes.RequestAsyncBidiStreaming(route().index, &grpc_, &io_, poller().queue(),
+                                             poller().queue(), &arrived_tag_);
   }
 
   void Read() override {
-    const std::lock_guard lock(mutex_);
+    MutexLock lock(mutex_);
     if (closed() || std::exchange(reading_, true)) return;
-    io_.Read(&request_, &read_tag_);
+    lock.Unlock();
+    uploads().Read(*this);
   }
 
   void Queue(Pieces response, std::shared_ptr<CallContext> hold) override {
@@ -51,27 +70,24 @@ class QueuedStream final : private Poller::Seat, public GrpcCall<Stream>, privat
   }
 
   void Flush() override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     SendNext();
   }
 
   std::size_t unsent_bytes() const override { return unsent_bytes_; }
 
   void WakeAfter(Duration delay) override {
-    const std::lock_guard lock(mutex_);
-    if (closed() || alarm_) return;
-    // gRPC rounds any span up to a millisecond, and gives it to a timer thread.
-    const gpr_timespec when = delay > Duration::zero()
-                                  ? gpr_time_from_nanos(delay.count(), GPR_TIMESPAN)
-                                  : gpr_inf_past(GPR_CLOCK_MONOTONIC);
-    alarm_.emplace().Set(poller_.queue(), when, &wake_tag_);
+    const MutexLock lock(mutex_);
+    if (closed() || wake_) return;
+    wake_.emplace().Set(poller().queue(), FromNow(delay), &wake_tag_);
   }
 
   void Finish(const absl::Status& status) override {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (closed()) return;
     status_ = status;
     SendNext();
+    TimeTheWrite();
   }
 
  private:
@@ -81,130 +97,194 @@ class QueuedStream final : private Poller::Seat, public GrpcCall<Stream>, privat
     std::shared_ptr<CallContext> hold;
   };
 
-  void Enqueue(const grpc::ByteBuffer& bytes, std::shared_ptr<CallContext> hold) {
-    const std::lock_guard lock(mutex_);
-    if (closed()) return;
-    unsent_bytes_ += bytes.Length();
-    unsent_.push_back({bytes, bytes.Length(), std::move(hold)});
+  void StartReading() override { io_.Read(&request_, &read_tag_); }
+
+  void Refuse(const absl::Status& why) override {
+    const MutexLock lock(mutex_);
+    if (over_ || status_sent_) return;
+    CountOverload();
+    if (!unsent_.empty()) return grpc_.TryCancel();  // A status would wait behind them.
+    if (status_) return;
+    // OVERLOADED promises that nothing has run.
+    status_ = unanswered_ == 0
+                  ? why
+                  : MakeError(Reason::kOutcomeUnknown,
+                              "the stream was ended before all its requests were answered: " +
+                                  std::string(MessageOf(why)));
+    SendNext();
   }
 
-  // REQUIRES: mutex_ is held, for these two.
-  bool closed() const { return over_ || status_.has_value(); }
-  void SendNext() {
-    if (over_ || sending_ || status_sent_) return;
+  void Enqueue(const grpc::ByteBuffer& bytes, std::shared_ptr<CallContext> hold) {
+    const std::size_t size = bytes.Length();
+    const MutexLock lock(mutex_);
+    if (closed()) return;
+    uploads().Explain(UploadEstimate::ForResponse(size));
+    if (unanswered_ > 0) --unanswered_;
+    unsent_bytes_ += size;
+    unsent_.push_back({bytes, size, std::move(hold)});
+  }
+
+  // Whether the handler wants no more events but OnEnd().
+  bool closed() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) { return over_ || status_.has_value(); }
+
+  void SendNext() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    if (over_ || sending_ || status_sent_ || (unsent_.empty() && !status_)) return;
+    sending_ = true;
+    sending_since_ = Now();
     if (!unsent_.empty()) {
       grpc::WriteOptions options;
       // The first write carries the headers, and would never complete if it were held back.
       if (std::exchange(headers_sent_, true) && unsent_.size() > 1) options.set_buffer_hint();
-      sending_ = true;
       io_.Write(unsent_.front().bytes, options, &sent_tag_);
-    } else if (status_ && draining_ && headers_sent_ && !linger_) {
-      sending_ = true;
-      linger_.emplace().Set(poller_.queue(),
-                            gpr_time_from_millis(kLingerMilliseconds, GPR_TIMESPAN), &sent_tag_);
-    } else if (status_) {
-      sending_ = status_sent_ = true;
+    } else if (draining_ && headers_sent_ && !linger_) {
+      linger_.emplace().Set(poller().queue(), FromNow(kLingerTime), &sent_tag_);
+    } else {
+      status_sent_ = true;
       io_.Finish(ToGrpc(*status_, grpc_), &sent_tag_);
     }
+    TimeTheWrite();
+  }
+
+  // When to give up on the write that is under way. An open stream may wait for ever.
+  TimePoint WriteDeadline() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const bool failed = status_ && !status_->ok() && headers_sent_;
+    if (!sending_ || over_ || !(draining_ || failed)) return kNever;
+    const auto bytes = static_cast<Duration::rep>(unsent_.empty() ? 0 : unsent_.front().size);
+    return sending_since_ + (draining_ ? kReadingTimeInDrain : kReadingTimeAfterFailure) +
+           bytes * kReadingTimePerByte;
+  }
+
+  void TimeTheWrite() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const TimePoint deadline = WriteDeadline();
+    if (deadline == kNever || write_timer_) return;
+    write_timer_.emplace().Set(poller().queue(), FromNow(deadline - Now()), &write_timer_tag_);
   }
 
   void OnArrived(bool ok) {
     if (!ok) return self_.reset();
-    AwaitStream(poller_, route_);
-    Seat::Take();
-    Begin(route_.method.name, TimeoutOf(grpc_));
-    route_.counters.CountStart();
-    if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Finish(refusal);
-    handler_ = std::get<StreamFactory>(route_.method.handler)(self_);
+    AwaitStream(poller(), route());
+    Begin(route().method.name, TimeoutOf(grpc_));
+    if (const absl::Status refusal = Take(*this, grpc_); !refusal.ok()) return Finish(refusal);
+    handler_ = std::get<StreamFactory>(route().method.handler)(self_);
     Read();
-    poller_.Watch(*this);
+    poller().Watch(*this);
   }
 
   void OnRead(bool ok) {
     grpc::ByteBuffer request;
     request.Swap(&request_);
-    std::unique_lock lock(mutex_);
+    const bool kept = uploads().EndRead(*this, ok ? std::optional(request.Length()) : std::nullopt);
+    MutexLock lock(mutex_);
     reading_ = false;
-    if (!Proceed(std::move(lock))) return;
+    const bool wanted = kept && !closed();
+    if (wanted && ok) ++unanswered_;
+    lock.Unlock();
+    if (!wanted) return ReleaseIfIdle();
     if (!ok) return handler_->OnEndOfRequests();
-    handler_->OnRequest(GrpcPayload(request, poller_.limits()));
+    handler_->OnRequest(GrpcPayload(request, poller().limits()));
   }
 
   void OnSent(bool ok) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     sending_ = false;
     if (!unsent_.empty()) {
       unsent_bytes_ -= unsent_.front().size;
       unsent_.pop_front();
     }
     SendNext();
+    const bool wanted = !closed();
     const bool all_sent = ok && unsent_.empty();
-    if (Proceed(std::move(lock)) && all_sent) handler_->OnSent();
+    lock.Unlock();
+    if (!wanted) return ReleaseIfIdle();
+    if (all_sent) handler_->OnSent();
   }
 
-  void OnAlarm(bool /*ok*/) {
-    std::unique_lock lock(mutex_);
-    alarm_.reset();
-    if (Proceed(std::move(lock))) handler_->OnWake();
+  void OnWake(bool /*ok*/) {
+    MutexLock lock(mutex_);
+    wake_.reset();
+    const bool wanted = !closed();
+    lock.Unlock();
+    wanted ? handler_->OnWake() : ReleaseIfIdle();
+  }
+
+  void OnWriteTimer(bool /*ok*/) {
+    MutexLock lock(mutex_);
+    write_timer_.reset();
+    if (Now() < WriteDeadline()) {
+      TimeTheWrite();
+    } else {
+      grpc_.TryCancel();
+      Vacate();  // If the whole connection is blocked, gRPC keeps the write until that closes.
+    }
+    lock.Unlock();
+    ReleaseIfIdle();
   }
 
   void Drain() override {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     draining_ = true;
-    if (Proceed(std::move(lock))) handler_->OnDrain();
+    write_timer_ ? write_timer_->Cancel() : TimeTheWrite();  // A cancelled timer is set anew.
+    const bool wanted = !closed();
+    lock.Unlock();
+    if (wanted) handler_->OnDrain();
   }
 
   void OnOver(bool /*ok*/) {
-    poller_.Forget(*this);
-    std::unique_lock lock(mutex_);
+    poller().Forget(*this);
+    MutexLock lock(mutex_);
     over_ = true;
     unsent_.resize(sending_ && !status_sent_ ? 1 : 0);
-    if (alarm_) alarm_->Cancel();
-    if (linger_) linger_->Cancel();
+    for (std::optional<grpc::Alarm>* alarm : {&wake_, &linger_, &write_timer_}) {
+      if (*alarm) (*alarm)->Cancel();
+    }
     const bool abandoned = grpc_.IsCancelled() || !status_;
     if (abandoned) NoteDeparture();
-    route_.counters.CountEnd(abandoned ? CodeOf(departure()) : status_->code(),
-                             Now() - start_time());
-    lock.unlock();
+    route().counters.CountEnd(abandoned ? CodeOf(departure()) : status_->code(),
+                              Now() - start_time());
+    lock.Unlock();
+    if (abandoned) Vacate();  // No caller is left to answer.
     if (handler_) std::exchange(handler_, nullptr)->OnEnd();
-    Proceed(std::unique_lock(mutex_));
+    ReleaseIfIdle();
   }
 
-  // Whether the handler still wants events. If not, this object may be gone.
-  bool Proceed(std::unique_lock<std::mutex> lock) {
-    if (!closed()) return true;
-    const bool released = over_ && !reading_ && !sending_ && !alarm_;
-    lock.unlock();
-    if (released) self_.reset();
-    return false;
+  // This object may be gone when it returns.
+  void ReleaseIfIdle() ABSL_LOCKS_EXCLUDED(mutex_) {
+    MutexLock lock(mutex_);
+    if (!over_ || reading_ || sending_ || wake_ || write_timer_) return;
+    lock.Unlock();
+    uploads().Remove(*this);
+    self_.reset();
   }
 
-  Poller& poller_;
-  const Route& route_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> io_{&grpc_};
   Tag arrived_tag_ = Tag::Of<&QueuedStream::OnArrived>(this);
   Tag read_tag_ = Tag::Of<&QueuedStream::OnRead>(this);
   Tag sent_tag_ = Tag::Of<&QueuedStream::OnSent>(this);
-  Tag wake_tag_ = Tag::Of<&QueuedStream::OnAlarm>(this);
+  Tag wake_tag_ = Tag::Of<&QueuedStream::OnWake>(this);
+  Tag write_timer_tag_ = Tag::Of<&QueuedStream::OnWriteTimer>(this);
   Tag over_tag_ = Tag::Of<&QueuedStream::OnOver>(this);
   std::atomic<std::size_t> unsent_bytes_ = 0;
+  grpc::ByteBuffer request_;  // gRPC's, while `reading_`.
 
   // Used only on the poller's thread.
   std::shared_ptr<QueuedStream> self_;
   std::shared_ptr<StreamHandler> handler_;
-  grpc::ByteBuffer request_;
 
-  std::mutex mutex_;             // Guards the rest.
-  std::deque<Response> unsent_;  // While `sending_`, gRPC has the first.
-  std::optional<absl::Status> status_;
-  std::optional<grpc::Alarm> alarm_;
-  std::optional<grpc::Alarm> linger_;  // Counts as `sending_` until it fires.
-  bool draining_ = false;
-  bool reading_ = false;
-  bool sending_ = false;
-  bool headers_sent_ = false;
-  bool status_sent_ = false;
-  bool over_ = false;
+  Mutex mutex_;
+  std::deque<Response> unsent_ ABSL_GUARDED_BY(mutex_);  // While `sending_`, gRPC has the first.
+  std::size_t unanswered_ ABSL_GUARDED_BY(mutex_) = 0;   // Requests that the handler was given.
+  std::optional<absl::Status> status_ ABSL_GUARDED_BY(mutex_);
+  std::optional<grpc::Alarm> wake_ ABSL_GUARDED_BY(mutex_);
+  std::optional<grpc::Alarm> linger_
+      ABSL_GUARDED_BY(mutex_);  // Counts as `sending_` until it fires.
+  std::optional<grpc::Alarm> write_timer_ ABSL_GUARDED_BY(mutex_);
+  TimePoint sending_since_ ABSL_GUARDED_BY(mutex_);
+  bool draining_ ABSL_GUARDED_BY(mutex_) = false;
+  bool reading_ ABSL_GUARDED_BY(mutex_) = false;
+  bool sending_ ABSL_GUARDED_BY(mutex_) = false;
+  bool headers_sent_ ABSL_GUARDED_BY(mutex_) = false;
+  bool status_sent_ ABSL_GUARDED_BY(mutex_) = false;
+  bool over_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace

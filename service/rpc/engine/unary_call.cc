@@ -12,18 +12,18 @@
 #include "service/rpc/engine/grpc_call.h"
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
+#include "service/rpc/engine/seat.h"
 
 namespace cistern::service::rpc {
 namespace {
 
 // Deletes itself once its answer has been sent and gRPC has said that the call is over.
-class QueuedUnaryCall final : private Poller::Seat,
+class QueuedUnaryCall final : private Seat,
                               public GrpcCall<UnaryCall>,
                               private Poller::LongCall,
-                              private UploadTurns::Upload {
+                              private Upload {
  public:
-  QueuedUnaryCall(Poller& poller, const Route& route)
-      : Seat(poller), poller_(poller), route_(route) {
+  QueuedUnaryCall(Poller& poller, const Route& route) : Seat(poller, route), Upload(route.kind) {
     grpc_.AsyncNotifyWhenDone(&over_tag_);
     route.routes.RequestAsyncClientStreaming(route.index, &grpc_, &io_, poller.queue(),
                                              poller.queue(), &arrived_tag_);
@@ -34,11 +34,14 @@ class QueuedUnaryCall final : private Poller::Seat,
 
   void CancelOnDrain() override {
     watched_ = true;
-    poller_.Watch(*this);
+    poller().Watch(*this);
   }
 
   void Finish(Pieces response) override {
     const grpc::ByteBuffer bytes = ToGrpc(std::move(response));
+    // The allowance for headers covers a small response, which spares this thread a shared write.
+    if (bytes.Length() > kOpenCallBytes)
+      uploads().Explain(UploadEstimate::ForResponse(bytes.Length()));
     Conclude(absl::StatusCode::kOk);
     io_.Finish(bytes, grpc::Status::OK, &sent_tag_);
   }
@@ -52,23 +55,34 @@ class QueuedUnaryCall final : private Poller::Seat,
  private:
   void OnArrived(bool ok) {
     if (!ok) return delete this;
-    AwaitUnaryCall(poller_, route_);
-    Seat::Take();
-    Begin(route_.method.name, TimeoutOf(grpc_));
-    route_.counters.CountStart();
+    AwaitUnaryCall(poller(), route());
+    Begin(route().method.name, TimeoutOf(grpc_));
     context_ = NewContext();
-    if (const absl::Status refusal = route_.Screen(*this); !refusal.ok()) return Fail(refusal);
-    line_ = &poller_.uploads().Join(grpc_.peer(), *this);
+    if (const absl::Status refusal = Take(*this, grpc_); !refusal.ok()) return Fail(refusal);
+    uploads().Read(*this);
   }
 
-  void StartReading() override { io_.Read(&request_, &read_tag_); }
+  void StartReading() override {
+    ++events_left_;
+    io_.Read(&request_, &read_tag_);
+  }
+
+  void Refuse(const absl::Status& why) override {
+    CountOverload();
+    Fail(why);
+  }
 
   void OnRead(bool ok) {
-    poller_.uploads().Leave(*line_, request_.Length());
-    if (!ok) return Fail(NoRequest());
-    arena_.emplace(first_block_.data(), first_block_.size());
-    std::get<UnaryHandler>(route_.method.handler)(*this, GrpcPayload(request_, poller_.limits()));
+    if (uploads().EndRead(*this, ok ? std::optional(request_.Length()) : std::nullopt)) {
+      ok ? Handle() : Fail(NoRequest());
+    }
     request_.Clear();
+    OnEvent(ok);
+  }
+
+  void Handle() {
+    arena_.emplace(first_block_.data(), first_block_.size());
+    std::get<UnaryHandler>(route().method.handler)(*this, GrpcPayload(request_, poller().limits()));
   }
 
   void Conclude(absl::StatusCode code) {
@@ -86,31 +100,29 @@ class QueuedUnaryCall final : private Poller::Seat,
   void OnOver(bool ok) {
     if (grpc_.IsCancelled()) {
       NoteDeparture();
-      route_.counters.CountEnd(CodeOf(departure()), Now() - start_time());
+      route().counters.CountEnd(CodeOf(departure()), Now() - start_time());
       context_->Abandon(departure());
+      if (uploads().Remove(*this)) Fail(NoRequest());  // It was waiting for its turn.
     } else {
       const absl::StatusCode code = code_;
-      route_.counters.CountEnd(code, handling_time_);
+      route().counters.CountEnd(code, handling_time_);
     }
     OnEvent(ok);
   }
 
   void OnEvent(bool /*ok*/) {
     if (--events_left_ > 0) return;
-    if (watched_) poller_.Forget(*this);
+    if (watched_) poller().Forget(*this);
     delete this;
   }
 
-  Poller& poller_;
-  const Route& route_;
   grpc::ByteBuffer request_;
   grpc::ServerAsyncReader<grpc::ByteBuffer, grpc::ByteBuffer> io_{&grpc_};
   Tag arrived_tag_ = Tag::Of<&QueuedUnaryCall::OnArrived>(this);
   Tag read_tag_ = Tag::Of<&QueuedUnaryCall::OnRead>(this);
   Tag over_tag_ = Tag::Of<&QueuedUnaryCall::OnOver>(this);
   Tag sent_tag_ = Tag::Of<&QueuedUnaryCall::OnEvent>(this);
-  UploadTurns::Line* line_ = nullptr;
-  int events_left_ = 2;
+  std::atomic<int> events_left_ = 2;  // The answer and the end; a read that has begun adds one.
   bool watched_ = false;
   std::atomic<bool> drained_ = false;
   std::atomic<absl::StatusCode> code_{};  // Of the answer.

@@ -6,6 +6,7 @@ minReadySeconds: 900
 config:
   io_threads: 2
   max_connection_age: 10m
+  upload_window: 1MiB
   slow_call_threshold: 250ms
   log_level: debug
   log_format: text

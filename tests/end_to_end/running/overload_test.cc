@@ -1,88 +1,18 @@
-#include <grpcpp/generic/generic_stub.h>
 #include <gtest/gtest.h>
 
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <deque>
-#include <map>
 #include <string>
 
+#include "tests/end_to_end/running/flood.h"
 #include "tests/support/http.h"
 #include "tests/support/idle_socket.h"
-#include "tests/support/sanitizers.h"
 #include "tests/support/service/fixtures.h"
 #include "tests/support/threads.h"
 
 namespace cistern::test {
 namespace {
-
-constexpr std::size_t kMiB = std::size_t{1} << 20;
-
-// AddressSanitizer's own bookkeeping, and the freed memory that it holds back, count as resident.
-constexpr std::size_t kMemoryCap = (kSanitized ? 1536 : 512) * kMiB;
-
-// Calls by outcome: "ok", a reason, or gRPC's message if it gave no reason.
-using Tally = std::map<std::string, int>;
-
-// Starts `count` calls of one request at once, and drops each response as it comes.
-class Flood {
- public:
-  Flood(const Client& client, const std::string& rpc, const std::string& request, int count,
-        std::chrono::milliseconds deadline = 4 * kPatience)
-      : calls_(count) {
-    const grpc::Slice slice(request);
-    grpc::GenericStub stub(client.channel());
-    for (Call& call : calls_) {
-      call.context.set_deadline(std::chrono::system_clock::now() + deadline);
-      call.reader = stub.PrepareUnaryCall(&call.context, "/cistern.v1.CacheService/" + rpc,
-                                          grpc::ByteBuffer(&slice, 1), &queue_);
-      call.reader->StartCall();
-      call.reader->Finish(&call.response, &call.status, &call);
-    }
-    queue_.Shutdown();
-    tally_ = InBackground([this] { return Collect(); });
-  }
-
-  int ended() const { return ended_; }
-  Tally Wait() { return tally_.get(); }
-
- private:
-  struct Call {
-    grpc::ClientContext context;
-    std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
-    grpc::ByteBuffer response;
-    grpc::Status status;
-  };
-
-  Tally Collect() {
-    Tally tally;
-    void* tag = nullptr;
-    for (bool ok = false; queue_.Next(&tag, &ok); ++ended_) {
-      Call& call = *static_cast<Call*>(tag);
-      const CallStatus status = StatusOf(call.status, call.context);
-      if (status.code == grpc::DEADLINE_EXCEEDED) {
-        ++tally["late"];
-      } else {
-        ++tally[status.ok() ? "ok" : status.reason.empty() ? status.message : status.reason];
-      }
-      call.response.Clear();
-    }
-    return tally;
-  }
-
-  grpc::CompletionQueue queue_;
-  std::deque<Call> calls_;
-  std::atomic<int> ended_ = 0;
-  std::future<Tally> tally_;
-};
-
-std::string SetOf(std::size_t value_size) {
-  v1::SetRequest request;
-  request.set_key("flood");
-  request.set_value(std::string(value_size, 'x'));
-  return request.SerializeAsString();
-}
 
 std::string Repeated(const std::string& bytes, std::size_t times) {
   std::string text;
@@ -144,22 +74,17 @@ TEST_F(OverloadTest, ManyOfTheLargestRequestsAtOnce) {
   EXPECT_EQ(tally["ok"] + tally["OVERLOADED"], 100) << testing::PrintToString(tally);
 }
 
-// Turns are taken within a connection, so here it is gRPC's own quota that holds, by resetting
-// calls.
+// Turns are taken within a connection, so here it is the limit on all uploads that holds.
 TEST_F(OverloadTest, TheLargestRequestsOnManyConnections) {
   ASSERT_THAT(cistern_.Set("a", "1"), Succeeds());
 
   redis_.Freeze();
   const std::string request = SetOf(15 * kMiB);
   std::deque<Client> clients;
-  for (int i = 0; i < 24; ++i) {
-    ASSERT_THAT(clients.emplace_back(cistern_.NewClient()).Get("a", "calm"), Misses());
-  }
-  // All must start together: a full quota closes a connection that has no call yet.
-  cistern_.Signal(SIGSTOP);
   std::deque<Flood> floods;
-  for (const Client& client : clients) floods.emplace_back(client, "Set", request, 4);
-  cistern_.Signal(SIGCONT);
+  for (int i = 0; i < 24; ++i) {
+    floods.emplace_back(clients.emplace_back(cistern_.NewClient()), "Set", request, 4);
+  }
   EXPECT_TRUE(WaitUntil([&] {
     int ended = 0;
     for (const Flood& flood : floods) ended += flood.ended();

@@ -1,11 +1,11 @@
+#include "service/rpc/transport/library_logs.h"
+
 #include <google/protobuf/stubs/common.h>
 #include <grpc/support/log.h>
 #include <spdlog/spdlog.h>
 
 #include <string>
 #include <string_view>
-
-#include "service/rpc/port.h"
 
 // Both libraries moved to Abseil's log, which Debian 12 does not have yet.
 #if __has_include("absl/log/log_sink.h")

@@ -1,0 +1,1 @@
+cistern_add_tests(transport_tests cistern_rpc)
