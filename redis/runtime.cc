@@ -108,6 +108,10 @@ void Runtime::Track(const std::shared_ptr<Connection>& connection) {
 
 absl::Status Runtime::ExplainBorrowFailure(const absl::Status& status) const {
   const std::optional<pool::Failure> failure = pool::FailureOf(status);
+  // The pool gives no Reason for a new connection that closed before it could be lent.
+  if (!failure && absl::IsUnavailable(status) && ReasonOf(status) == Reason::kRedisError) {
+    return closed_ ? ShuttingDown() : WithReason(status, Reason::kRedisUnreachable);
+  }
   if (!failure) return status;
   switch (*failure) {
     case pool::Failure::kExhausted:
