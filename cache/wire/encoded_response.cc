@@ -71,7 +71,8 @@ void EncodedResponse::AddResult(int field, const google::protobuf::MessageLite& 
       CodedOutputStream::VarintSize32(tag) + CodedOutputStream::VarintSize64(size) + size;
   std::uint8_t* wire = WriteFieldHeader(kNestingField, result_size, Extend(FieldSize(result_size)));
   wire = CodedOutputStream::WriteTagToArray(tag, wire);
-  content.SerializeWithCachedSizesToArray(CodedOutputStream::WriteVarint64ToArray(size, wire));
+  std::ignore =
+      content.SerializeWithCachedSizesToArray(CodedOutputStream::WriteVarint64ToArray(size, wire));
 }
 
 std::uint8_t* EncodedResponse::Extend(std::size_t bytes) {

@@ -21,7 +21,7 @@ class SkimmedBatch {
  public:
   // `arena` must outlive the batch.
   explicit SkimmedBatch(google::protobuf::Arena& arena)
-      : rest_(*google::protobuf::Arena::CreateMessage<v1::BatchRequest>(&arena)) {}
+      : rest_(*v1::BatchRequest::default_instance().New(&arena)) {}
 
   // Keeps the plain Gets of a request, and returns its other bytes, well-formed or not, to be
   // parsed into rest(). Optional, and at most once. REQUIRES: `wire` is under 4 GiB.

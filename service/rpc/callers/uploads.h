@@ -33,7 +33,7 @@ class Upload {
 
  protected:
   explicit Upload(Kind kind) : kind_(kind) {}
-  ~Upload() = default;
+  virtual ~Upload() = default;
 
  private:
   friend class Uploads;
