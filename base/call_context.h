@@ -60,8 +60,8 @@ class CallContext {
     if (wait > pool_wait.load()) pool_wait.store(wait, std::memory_order_relaxed);
   }
   // Counts the time since `start`, less the wait for the pool, as Redis's.
-  void NoteRedisTime(TimePoint start) {
-    redis_time = redis_time.load() + std::max(Now() - start - pool_wait.load(), Duration::zero());
+  void NoteRedisTime(TimePoint start, TimePoint now = Now()) {
+    redis_time = redis_time.load() + std::max(now - start - pool_wait.load(), Duration::zero());
   }
 
   // Says that nobody waits for the answer: unsent commands are dropped, and waits end. The call's

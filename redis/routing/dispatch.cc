@@ -51,7 +51,7 @@ class DispatchDriver {
       case Kind::kPause:
         return Pause(std::move(self), action.pause);
       case Kind::kFinish:
-        self->batch_->call->NoteRedisTime(self->start_);
+        self->batch_->call->NoteRedisTime(self->start_, now);
         return self->done_();
     }
   }

@@ -117,7 +117,7 @@ DispatchMachine::Action DispatchMachine::Send(TimePoint now) {
 // Fails the commands of `part` if it cannot be sent, or should not be.
 bool DispatchMachine::Withhold(const WavePart& part) {
   const bool unserved = part.node == NodeId::kNone;
-  const auto goes_elsewhere = [&](const Route& route) {
+  const auto goes_elsewhere = [&](const CommandRoute& route) {
     return choice_.NodeFor(route, nodes_) != part.node;
   };
   const auto others_wait = [&] { return std::ranges::any_of(routes_, goes_elsewhere); };
@@ -156,7 +156,7 @@ DispatchMachine::Action DispatchMachine::JudgeFailures(TimePoint now) {
   for (const std::uint32_t index : wave_) {
     const Command& command = batch_.commands[index];
     if (Succeeded(command)) continue;
-    Route& route = routes_[index];
+    CommandRoute& route = routes_[index];
     const Verdict& verdict = verdicts_.emplace_back(
         Judge(command, in_cluster() ? std::optional(route.slot) : std::nullopt,
               batch_.block.has_value()));
@@ -219,7 +219,8 @@ void DispatchMachine::PrepareRetry(const Wave& again) {
   bool had_followers = false;
   for (const std::uint32_t index : wave_) {
     batch_.ResetOutcome(batch_.commands[index]);
-    had_followers |= std::exchange(routes_[index].leader, Route::kNoLeader) != Route::kNoLeader;
+    had_followers |=
+        std::exchange(routes_[index].leader, CommandRoute::kNoLeader) != CommandRoute::kNoLeader;
   }
   // Followers that were refused have yet to find a node that runs them, so one of them leads.
   if (had_followers) Schedule(PlanClusterWaves(batch_, wave_, routes_));
@@ -229,7 +230,7 @@ void DispatchMachine::PrepareRetry(const Wave& again) {
 DispatchMachine::NextTry DispatchMachine::Reroute(std::uint32_t index, const Verdict& verdict,
                                                   std::vector<NodeNews>& news) {
   Command& command = batch_.commands[index];
-  Route& route = routes_[index];
+  CommandRoute& route = routes_[index];
   if (verdict.retry == Verdict::Retry::kNever || route.one_replica) return NextTry::kNever;
   ForgetRedirect(command, route);
   if (verdict.retry == Verdict::Retry::kRedirected) {

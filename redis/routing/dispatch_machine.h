@@ -93,7 +93,7 @@ class DispatchMachine {
   const Options options_;
   State state_ = State::kNew;
 
-  Routes routes_;
+  CommandRoutes routes_;
   Wave wave_;                       // The present one.
   int retries_ = 0;                 // Of wave_.
   std::vector<PendingWave> waves_;  // Still to run, from the back.

@@ -89,12 +89,14 @@ void MergeOutcomes(Command& original, std::span<Command* const> copies) {
 
 }  // namespace
 
-void FanOut::AddCopies(Wave& wave, CommandBatch& batch, Routes& routes, NodeMap& nodes) {
-  for (const std::uint32_t original : std::exchange(wave, {})) {
+void FanOut::AddCopies(Wave& wave, CommandBatch& batch, CommandRoutes& routes, NodeMap& nodes) {
+  const Wave originals = wave;
+  wave.clear();
+  for (const std::uint32_t original : originals) {
     wave.push_back(original);
     const Spread spread = batch.commands[original].spread;
     if (!spread.fans_out()) continue;
-    const auto add_copy = [&](const Route& route) {
+    const auto add_copy = [&](const CommandRoute& route) {
       wave.push_back(batch.commands.size());
       batch.commands.push_back(batch.commands[original]);
       routes.push_back(route);
@@ -112,7 +114,7 @@ void FanOut::AddCopies(Wave& wave, CommandBatch& batch, Routes& routes, NodeMap&
   }
 }
 
-void FanOut::MergeCopies(CommandBatch& batch, const Routes& routes) {
+void FanOut::MergeCopies(CommandBatch& batch, const CommandRoutes& routes) {
   const std::size_t first_copy = batch.commands.size() - original_of_copy_.size();
   for (std::size_t i = 0; i < original_of_copy_.size();) {
     const std::uint32_t original = original_of_copy_[i];

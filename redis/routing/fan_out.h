@@ -15,10 +15,10 @@ namespace cistern::redis {
 class FanOut {
  public:
   // Adds the copies of the commands in `wave` that need them, to it and to `batch` and `routes`.
-  void AddCopies(Wave& wave, CommandBatch& batch, Routes& routes, NodeMap& nodes);
+  void AddCopies(Wave& wave, CommandBatch& batch, CommandRoutes& routes, NodeMap& nodes);
   // Gives each such command the outcome of all its nodes, by its Spread::Merge, and removes the
   // copies from `batch`.
-  void MergeCopies(CommandBatch& batch, const Routes& routes);
+  void MergeCopies(CommandBatch& batch, const CommandRoutes& routes);
 
  private:
   std::vector<std::uint32_t> original_of_copy_;

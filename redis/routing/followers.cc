@@ -8,10 +8,10 @@
 
 namespace cistern::redis {
 
-void FollowLeaders(const Wave& wave, CommandBatch& batch, Routes& routes) {
+void FollowLeaders(const Wave& wave, CommandBatch& batch, CommandRoutes& routes) {
   for (const std::uint32_t index : wave) {
-    Route& route = routes[index];
-    if (route.leader == Route::kNoLeader) continue;
+    CommandRoute& route = routes[index];
+    if (route.leader == CommandRoute::kNoLeader) continue;
     Command& command = batch.commands[index];
     const Command& leader = batch.commands[route.leader];
     ForgetRedirect(command, route);
@@ -24,18 +24,18 @@ void FollowLeaders(const Wave& wave, CommandBatch& batch, Routes& routes) {
   }
 }
 
-bool IsRepeatableRead(const Command& command, const Route& route) {
-  return command.nature == Nature::kRead && route.leader != Route::kNoLeader;
+bool IsRepeatableRead(const Command& command, const CommandRoute& route) {
+  return command.nature == Nature::kRead && route.leader != CommandRoute::kNoLeader;
 }
 
 Wave WithRepeatedReads(const Wave& wave, const Wave& again, const CommandBatch& batch,
-                       const Routes& routes) {
+                       const CommandRoutes& routes) {
   Wave result;
   absl::flat_hash_set<std::uint32_t> leaders_of_retried_writes;
   const auto* next = again.begin();
   for (const std::uint32_t index : wave) {
     const Command& command = batch.commands[index];
-    const Route& route = routes[index];
+    const CommandRoute& route = routes[index];
     if (next != again.end() && *next == index) {
       ++next;
       if (command.nature != Nature::kRead) leaders_of_retried_writes.insert(route.leader);

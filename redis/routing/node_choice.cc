@@ -18,7 +18,11 @@ std::size_t ShardIndexOfSlot(std::span<const std::uint16_t> shard_of_slot, Slot 
 // The index of the part for `node`, which is added if there is none yet.
 std::size_t PartForNode(NodeId node, WaveParts& parts, std::size_t wave_size) {
   const auto position = std::ranges::find(parts, node, &WavePart::node) - parts.begin();
-  if (position == std::ssize(parts)) parts.emplace_back(WavePart{node}).indices.reserve(wave_size);
+  if (position == std::ssize(parts)) {
+    WavePart& part = parts.emplace_back();
+    part.node = node;
+    part.indices.reserve(wave_size);
+  }
   return position;
 }
 
@@ -47,7 +51,7 @@ absl::Status NoNodeServes(Slot slot) {
   return MakeError(Reason::kRedisNotReady, fmt::format("no node serves slot {}", slot));
 }
 
-Route RouteInCluster(const CommandBatch& batch, Command& command, std::string_view cache) {
+CommandRoute RouteInCluster(const CommandBatch& batch, Command& command, std::string_view cache) {
   const Args keys = batch.KeysOf(command);
   if (keys.empty()) {
     return {.slot = command.spread.slot,
@@ -67,7 +71,7 @@ Route RouteInCluster(const CommandBatch& batch, Command& command, std::string_vi
   return {.slot = slot};
 }
 
-NodeId NodeChoice::NodeFor(const Route& route, NodeMap& nodes) const {
+NodeId NodeChoice::NodeFor(const CommandRoute& route, NodeMap& nodes) const {
   if (pinned()) return pinned_;
   if (route.chosen) return route.node;
   if (route.anywhere) return AnyPrimary(nodes);
@@ -82,7 +86,7 @@ NodeId NodeChoice::NodeFor(const Route& route, NodeMap& nodes) const {
   return nodes.Primary(shard);
 }
 
-WaveParts NodeChoice::Split(const Wave& wave, Routes& routes, NodeMap& nodes) const {
+WaveParts NodeChoice::Split(const Wave& wave, CommandRoutes& routes, NodeMap& nodes) const {
   // A shard's node is chosen for its first command, so that each of the others costs two look-ups.
   constexpr std::uint32_t kAnyShard = 1U << 16;
   struct Choice {
@@ -94,7 +98,7 @@ WaveParts NodeChoice::Split(const Wave& wave, Routes& routes, NodeMap& nodes) co
   WaveParts parts;
   const auto shard_of_slot = nodes.shard_of_slot();
   for (const std::uint32_t index : wave) {
-    Route& route = routes[index];
+    CommandRoute& route = routes[index];
     const std::uint32_t shard =
         route.anywhere ? kAnyShard : ShardIndexOfSlot(shard_of_slot, route.slot);
     Choice own;

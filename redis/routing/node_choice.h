@@ -21,7 +21,7 @@ NodeId PrimaryOfSlot(NodeMap& nodes, Slot slot);
 absl::Status NoNodeServes(Slot slot);
 
 // The route of a command in a cluster. A command with keys in several slots is failed instead.
-Route RouteInCluster(const CommandBatch& batch, Command& command, std::string_view cache);
+CommandRoute RouteInCluster(const CommandBatch& batch, Command& command, std::string_view cache);
 
 // Chooses the nodes of one batch's commands.
 class NodeChoice {
@@ -36,9 +36,9 @@ class NodeChoice {
   bool uses_replicas() const { return replicas_.has_value(); }
 
   // kNone if no node serves the route.
-  NodeId NodeFor(const Route& route, NodeMap& nodes) const;
+  NodeId NodeFor(const CommandRoute& route, NodeMap& nodes) const;
   // Sets the node of each route of `wave`. One part's node may be kNone.
-  WaveParts Split(const Wave& wave, Routes& routes, NodeMap& nodes) const;
+  WaveParts Split(const Wave& wave, CommandRoutes& routes, NodeMap& nodes) const;
 
  private:
   struct ReplicaTurn {

@@ -17,7 +17,7 @@ void AddNews(NodeNews item, std::vector<NodeNews>& news) {
   news.push_back(std::move(item));
 }
 
-void BlameNode(const Command& command, const Route& route, const Verdict& verdict,
+void BlameNode(const Command& command, const CommandRoute& route, const Verdict& verdict,
                bool uses_replicas, const NodeMap& nodes, std::vector<NodeNews>& news) {
   using Kind = NodeNews::Kind;
   if (route.withheld) return;

@@ -32,7 +32,7 @@ void AddNews(NodeNews item, std::vector<NodeNews>& news);
 
 // Adds what the failure of `command` shows about its node. A node is blamed only where its health
 // steers anything: among replicas, or among shards.
-void BlameNode(const Command& command, const Route& route, const Verdict& verdict,
+void BlameNode(const Command& command, const CommandRoute& route, const Verdict& verdict,
                bool uses_replicas, const NodeMap& nodes, std::vector<NodeNews>& news);
 
 // Keeps one batch from waiting for nodes that are known not to answer.

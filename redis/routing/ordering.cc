@@ -28,7 +28,8 @@ std::vector<Wave> GatherWaves(const Wave& all, const std::vector<std::uint32_t>&
 // Gives each command of a cluster's batch, in turn, the earliest wave that it may have.
 class ClusterWavePlanner {
  public:
-  ClusterWavePlanner(const CommandBatch& batch, Routes& routes) : batch_(batch), routes_(routes) {}
+  ClusterWavePlanner(const CommandBatch& batch, CommandRoutes& routes)
+      : batch_(batch), routes_(routes) {}
 
   // `keys` may leave out those that no other command could wait for.
   std::uint32_t Place(std::uint32_t index, Args keys) {
@@ -44,7 +45,7 @@ class ClusterWavePlanner {
 
  private:
   struct Leader {
-    std::uint32_t index = Route::kNoLeader;
+    std::uint32_t index = CommandRoute::kNoLeader;
     std::uint32_t wave = 0;
   };
   struct KeyState {
@@ -55,7 +56,7 @@ class ClusterWavePlanner {
 
   std::uint32_t PlaceKeylessWrite(std::uint32_t index) {
     const Spread& spread = batch_.commands[index].spread;
-    const Spread* led = keyless_leader_.index == Route::kNoLeader
+    const Spread* led = keyless_leader_.index == CommandRoute::kNoLeader
                             ? nullptr
                             : &batch_.commands[keyless_leader_.index].spread;
     std::uint32_t wave = count_;
@@ -81,7 +82,7 @@ class ClusterWavePlanner {
     // A transaction names its key once for each step.
     const bool one_key = std::ranges::count(keys, keys.front()) == std::ssize(keys);
     const Leader leader = one_key ? keys_[keys.front()].leader : Leader();
-    const bool follows = leader.index != Route::kNoLeader && leader.wave >= floor_;
+    const bool follows = leader.index != CommandRoute::kNoLeader && leader.wave >= floor_;
 
     std::uint32_t wave = floor_;
     if (follows) {
@@ -106,7 +107,7 @@ class ClusterWavePlanner {
   }
 
   const CommandBatch& batch_;
-  Routes& routes_;
+  CommandRoutes& routes_;
   ByKey<KeyState> keys_;
   Leader keyless_leader_;    // Only while nothing but keyless writes has come after it.
   std::uint32_t floor_ = 0;  // The first wave after every keyless write.
@@ -115,7 +116,8 @@ class ClusterWavePlanner {
 
 }  // namespace
 
-std::vector<Wave> PlanClusterWaves(const CommandBatch& batch, const Wave& all, Routes& routes) {
+std::vector<Wave> PlanClusterWaves(const CommandBatch& batch, const Wave& all,
+                                   CommandRoutes& routes) {
   if (all.size() < 2 || !AnyMayWrite(batch, all)) return {};
   // Only the keys of a slot that is written, and used more than once, need a look-up.
   std::bitset<kSlotCount> used;

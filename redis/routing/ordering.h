@@ -24,12 +24,14 @@ namespace cistern::redis {
 // A key's first write is its leader. The commands after it that name no other key are its
 // followers, and go together to the node that has just run the leader. If that node then refuses
 // one of them, because the key has moved or the node has stopped serving, it refuses the later
-// writes too, and all can be tried again. That does not hold for a command with several keys, which
-// gets TRYAGAIN while others run, so such a command waits for the followers and ends their group.
+// writes too, and all can be tried again. Only a refusal that both begins after the leader and ends
+// among the followers fails any. A command with several keys gets TRYAGAIN while others run, so it
+// waits for the followers and ends their group.
 // Keyless writes in a row that go to one node, such as PUBLISH, follow the first of them likewise.
 //
 // Sets the `leader` of each follower's route.
-std::vector<Wave> PlanClusterWaves(const CommandBatch& batch, const Wave& all, Routes& routes);
+std::vector<Wave> PlanClusterWaves(const CommandBatch& batch, const Wave& all,
+                                   CommandRoutes& routes);
 
 // For Sentinel, where a failover cuts the connection. A write waits only for the earlier reads of
 // its keys, so that no write that may have run stands in the way of sending a read again.

@@ -2,7 +2,7 @@
 
 namespace cistern::redis {
 
-bool FollowRedirect(Redirect redirect, Command& command, Route& route, NodeMap& nodes) {
+bool FollowRedirect(Redirect redirect, Command& command, CommandRoute& route, NodeMap& nodes) {
   if (redirect.address.host.empty()) redirect.address.host = nodes.AddressOf(route.node).host;
   // A script can forge a redirect, and must not choose where the credentials are sent.
   const NodeId target = nodes.NodeAt(redirect.address, command.nature != Nature::kScript);
@@ -14,7 +14,7 @@ bool FollowRedirect(Redirect redirect, Command& command, Route& route, NodeMap& 
   return true;
 }
 
-void ForgetRedirect(Command& command, Route& route) {
+void ForgetRedirect(Command& command, CommandRoute& route) {
   command.asking = false;
   route.chosen = false;
 }

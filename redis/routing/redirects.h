@@ -9,11 +9,11 @@
 namespace cistern::redis {
 
 // Aims the next try at the node that `redirect` names. False if that node may not be used.
-[[nodiscard]] bool FollowRedirect(Redirect redirect, Command& command, Route& route,
+[[nodiscard]] bool FollowRedirect(Redirect redirect, Command& command, CommandRoute& route,
                                   NodeMap& nodes);
 
 // Leaves the next try to the slot map again.
-void ForgetRedirect(Command& command, Route& route);
+void ForgetRedirect(Command& command, CommandRoute& route);
 
 }  // namespace cistern::redis
 

@@ -11,7 +11,7 @@
 namespace cistern::redis {
 
 // Where one command of a batch goes.
-struct Route {
+struct CommandRoute {
   static constexpr std::uint32_t kNoLeader = std::numeric_limits<std::uint32_t>::max();
 
   // The index of the command that this one follows to its node; see ordering.h.
@@ -26,7 +26,7 @@ struct Route {
 };
 
 // One for each command of a batch.
-using Routes = absl::InlinedVector<Route, 1>;
+using CommandRoutes = absl::InlinedVector<CommandRoute, 1>;
 
 // The indices of commands that may be in flight together, in the order in which they are sent.
 using Wave = Exchange::Indices;

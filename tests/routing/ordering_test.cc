@@ -47,7 +47,7 @@ class WordBatch {
 
   CommandBatch batch{nullptr};
   Wave all;
-  Routes routes;
+  CommandRoutes routes;
 };
 
 std::string ClusterWaves(const std::string& words) {
@@ -99,7 +99,8 @@ TEST(OrderingTest, WavesKeepExactlyTheOrderThatMatters) {
       const std::uint32_t leader = plan.routes[later].leader;
       int earliest = 0;
       for (std::size_t earlier = 0; earlier < later; ++earlier) {
-        const bool fellow = leader != Route::kNoLeader && plan.routes[earlier].leader == leader;
+        const bool fellow =
+            leader != CommandRoute::kNoLeader && plan.routes[earlier].leader == leader;
         if (!fellow && plan.MustKeepOrder(earlier, later)) {
           earliest = std::max(earliest, waves[earlier] + 1);
         }

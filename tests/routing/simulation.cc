@@ -133,7 +133,8 @@ ModelOperation RoutingSimulation::AddOperation(CommandBatch& batch, int key, boo
   ModelOperation operation{.writes = !reads_only && !OneIn(3), .keys = 1U << key};
   Args keys = Args(kModelKeys).subspan(key, 1);
   const int shape = Below(20);
-  if (shape == 0) {
+  // A keyless read that is refused fails once any later write has run, which is not routine.
+  if (shape == 0 && (operation.writes || !routine())) {
     keys = {};
     operation.keys = 0;
   } else if (shape < 3) {
