@@ -87,7 +87,7 @@ class DispatchDriver {
   }
 
   static void Pause(Owner self, Duration pause) {
-    Loop& loop = self->nodes_.router().runtime().NextLoop();
+    Loop& loop = self->nodes_.router().runtime().HomeLoop();
     Task resume = Resumer(std::move(self));
     pause == Duration::zero() ? loop.Post(std::move(resume))
                               : loop.PostAfter(pause, std::move(resume));
