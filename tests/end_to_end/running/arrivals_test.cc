@@ -133,12 +133,14 @@ TEST_F(ArrivalsTest, LargeHeadersAreCounted) {
   EXPECT_THAT(floods.back().Cancel(), ElementsAre(testing::Key("OVERLOADED")));
 }
 
-TEST_F(ArrivalsTest, AnEndlessRequestToReflectionCostsItsConnection) {
+// gRPC 1.83 refuses it by its stated size. With 1.51, Cistern closes the connection.
+TEST_F(ArrivalsTest, AnEnormousRequestToReflectionIsNotTakenIn) {
   const Client caller = cistern_.NewClient();
   const StreamFlood flood(caller, "grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",
                           1, {.request = std::string(400 * kMiB, 'x'), .times = 1});
-  EXPECT_TRUE(cistern_.WaitForLog("bytes that are no request"));
   EXPECT_TRUE(WaitUntil([&] { return flood.ended() == 1; }));
+  // gRPC's own quota would let in more than this.
+  EXPECT_TRUE(kSanitized || cistern_.process().MemoryBytes("VmHWM") < 288 * kMiB);
 }
 
 TEST_F(ArrivalsTest, StreamsThatUploadTogetherPayThemselves) {
