@@ -3,7 +3,7 @@
 #include <deque>
 #include <string>
 
-#include "tests/end_to_end/running/crowd.h"
+#include "tests/end_to_end/running/flood.h"
 #include "tests/end_to_end/running/memory_fixture.h"
 
 namespace cistern::test {
@@ -22,7 +22,7 @@ TEST_F(AdmissionTest, LargeCommandsOnBorrowedConnectionsAreRefusedPastTheShare) 
   }
   redis_.Freeze();
   Proto<v1::BorrowRequest> set = "args: ['SET', 'a']";
-  set.message.add_args(std::string(15 * kMebibyte, 'x'));
+  set.message.add_args(std::string(15 * kMiB, 'x'));
   for (auto& stream : streams) stream.Write(set);
   // Half of 256 MiB, and each request is held twice.
   const auto refused = [&] {
@@ -45,7 +45,7 @@ TEST_F(AdmissionTest, SmallBatchesOfManyStreamsPassTheShareByABoundedAmount) {
   for (int i = 0; i < 1000; ++i)
     streams.emplace_back(cistern_.Open(&CacheRpc::BatchStream)).Write(batch);
   EXPECT_THAT(streams.back().Read()->results(), ElementsAre(IsError("OVERLOADED")));
-  EXPECT_LT(Gauge("cistern_pending_bytes"), 140 * kMebibyte);
+  EXPECT_LT(Gauge("cistern_pending_bytes"), 140 * kMiB);
   EXPECT_THAT(cistern_.Set("a", "1", "calm"), Succeeds());
   redis_.Thaw();
   EXPECT_TRUE(streams.front().Read()->results(0).set().stored());
@@ -55,8 +55,8 @@ TEST_F(AdmissionTest, SmallBatchesOfManyStreamsPassTheShareByABoundedAmount) {
 TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
   const std::string batch =
       Bytes<v1::BatchRequest>("cache: 'absent'") + Bytes<v1::BatchRequest>("operations {}", 10'000);
-  const Crowd crowd(cistern_, "BatchStream", batch,
-                    {.calls = 600, .messages = 4, .closes = false, .reads = false});
+  const StreamFlood flood(cistern_, "cistern.v1.CacheService/BatchStream", 600,
+                          {.request = batch, .times = 4, .reads = false});
   const auto ended = [&] {
     return cistern_.Metrics().Sum("grpc_server_handled_total", {{"grpc_code", "NotFound"}});
   };
@@ -66,7 +66,7 @@ TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
 }
 
 TEST_F(AdmissionTest, GetManyStopsAtTheFirstValueThatDoesNotFit) {
-  Store("near:large", 3 * kMebibyte);
+  Store("near:large", 3 * kMiB);
   ASSERT_TRUE(WaitUntil(
       [&] { return cistern_.Get("near:large").ok() && Gauge("cistern_near_cache_entries") == 1; }));
   const auto hits = [&] {
@@ -86,11 +86,9 @@ TEST(IdentityTest, ACallerWithoutATokenIsRefusedFromItsHeaders) {
       OneCache(redis.url(), "",
                "clients: {shop: {token_file: " + files.Write("token", "shop-secret") +
                    ", caches: {default: read}}}"));
-  for (const char* rpc : {"Set", "Batch", "BatchStream", "Borrow", "Scan", "Subscribe"}) {
-    EXPECT_EQ(
-        Crowd(cistern, rpc, "", {.messages = 0, .closes = false, .deadline = kPatience}).Wait(),
-        (Crowd::Outcomes{{"UNAUTHENTICATED", 1}}))
-        << rpc;
+  for (const std::string rpc : {"Set", "Batch", "BatchStream", "Borrow", "Scan", "Subscribe"}) {
+    StreamFlood silent(cistern, "cistern.v1.CacheService/" + rpc, 1, {.deadline = kPatience});
+    EXPECT_EQ(silent.Wait(), (Tally{{"UNAUTHENTICATED", 1}})) << rpc;
   }
 }
 

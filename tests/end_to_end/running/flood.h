@@ -8,6 +8,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -22,7 +23,13 @@ inline constexpr std::size_t kMiB = std::size_t{1} << 20;
 // AddressSanitizer's own bookkeeping, and the freed memory that it holds back, count as resident.
 inline constexpr std::size_t kMemoryCap = (kSanitized ? 1536 : 512) * kMiB;
 
-// Calls by outcome: "ok", a reason, or gRPC's message if it gave no reason.
+// "ok", "late", a reason, or gRPC's message if it gave no reason.
+inline std::string OutcomeName(const CallStatus& status) {
+  if (status.code == grpc::DEADLINE_EXCEEDED) return "late";
+  return status.ok() ? "ok" : status.reason.empty() ? status.message : status.reason;
+}
+
+// Calls by OutcomeName().
 using Tally = std::map<std::string, int>;
 
 // Starts `count` calls of one request at once, and drops each response as it comes.
@@ -60,12 +67,7 @@ class Flood {
     void* tag = nullptr;
     for (bool ok = false; queue_.Next(&tag, &ok); ++ended_) {
       Call& call = *static_cast<Call*>(tag);
-      const CallStatus status = StatusOf(call.status, call.context);
-      if (status.code == grpc::DEADLINE_EXCEEDED) {
-        ++tally["late"];
-      } else {
-        ++tally[status.ok() ? "ok" : status.reason.empty() ? status.message : status.reason];
-      }
+      ++tally[OutcomeName(StatusOf(call.status, call.context))];
       call.response.Clear();
     }
     return tally;
@@ -92,14 +94,23 @@ class StreamFlood {
     std::string request;
     int times = 0;
     std::string baggage;  // A header.
+    bool closes = false;  // Its side, after the requests.
+    bool reads = true;
+    std::optional<std::chrono::milliseconds> deadline;
   };
 
   // `method` is such as "cistern.v1.CacheService/Borrow".
   StreamFlood(const Client& client, const std::string& method, int count, const Options& options)
-      : request_(options.request), calls_(count), collected_(InBackground([this] { Collect(); })) {
+      : request_(options.request),
+        reads_(options.reads),
+        calls_(count),
+        collected_(InBackground([this] { Collect(); })) {
     grpc::GenericStub stub(client.channel());
     for (Call& call : calls_) {
       call.writes_left = options.times;
+      call.closes = options.closes;
+      if (options.deadline)
+        call.context.set_deadline(std::chrono::system_clock::now() + *options.deadline);
       if (!options.baggage.empty()) call.context.AddMetadata("baggage", options.baggage);
       call.stream = stub.PrepareCall(&call.context, "/" + method, &queue_);
       call.stream->StartCall(&call.written);
@@ -108,12 +119,14 @@ class StreamFlood {
   ~StreamFlood() { Cancel(); }
 
   int ended() const { return ended_; }
-  // The ends that came before this, by reason or by gRPC's message.
+  // Gives the ends that came before this.
   Tally Cancel() {
-    if (!collected_.valid()) return tally_;
     cancelling_ = true;
     for (Call& call : calls_) call.context.TryCancel();
-    collected_.get();
+    return Wait();
+  }
+  Tally Wait() {
+    if (collected_.valid()) collected_.get();
     return tally_;
   }
   // REQUIRES: Cancel() has been called.
@@ -130,6 +143,7 @@ class StreamFlood {
     grpc::ByteBuffer response;
     grpc::Status status;
     int writes_left = 0;
+    bool closes = false;
     bool started = false;
     Event written{this};
     Event read{this};
@@ -149,9 +163,14 @@ class StreamFlood {
         ok ? call.stream->Read(&call.response, &call.read)
            : call.stream->Finish(&call.status, &call.finished);
       } else {
-        if (!std::exchange(call.started, true)) call.stream->Read(&call.response, &call.read);
+        if (!std::exchange(call.started, true)) {
+          reads_ ? call.stream->Read(&call.response, &call.read)
+                 : call.stream->Finish(&call.status, &call.finished);
+        }
         if (ok && call.writes_left-- > 0) {
           call.stream->Write(grpc::ByteBuffer(&request_, 1), &call.written);
+        } else if (ok && std::exchange(call.closes, false)) {
+          call.stream->WritesDone(&call.written);
         } else {
           --left;
         }
@@ -161,12 +180,13 @@ class StreamFlood {
 
   void Count(const CallStatus& status) {
     if (cancelling_ && status.code == grpc::CANCELLED) return;
-    ++tally_[status.reason.empty() ? status.message : status.reason];
+    ++tally_[OutcomeName(status)];
     a_message_ = status.message;
     ++ended_;
   }
 
   const grpc::Slice request_;
+  const bool reads_;
   grpc::CompletionQueue queue_;
   std::deque<Call> calls_;
   std::atomic<int> ended_ = 0;

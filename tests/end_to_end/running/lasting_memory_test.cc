@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "tests/end_to_end/near_cache/probes.h"
-#include "tests/support/sanitizers.h"
+#include "tests/end_to_end/running/flood.h"
 #include "tests/support/service/fixtures.h"
 #include "tests/support/threads.h"
 
@@ -89,13 +89,11 @@ class LastingCalls {
 // left charged.
 class LastingMemoryTest : public testing::Test {
  protected:
-  static constexpr std::size_t kMebibyte = std::size_t{1} << 20;
-
   void TearDown() override {
     EXPECT_TRUE(WaitUntil([&] { return PendingBytes() == 0; }));
     const std::size_t peak = cistern_.process().MemoryBytes("VmHWM");
-    RecordProperty("peak_mib", static_cast<int>(peak / kMebibyte));
-    EXPECT_LT(peak, (kSanitized ? 1536 : 512) * kMebibyte);
+    RecordProperty("peak_mib", static_cast<int>(peak / kMiB));
+    EXPECT_LT(peak, kMemoryCap);
   }
 
   double PendingBytes() const {
@@ -120,10 +118,10 @@ TEST_F(LastingMemoryTest, SlowSubscribersShareOneCopyOfAMessage) {
   const double idle = PendingBytes();
 
   for (int i = 0; i < 3; ++i) {
-    redis_.Command("PUBLISH", "news", std::string(kMebibyte, 'x'));
-    EXPECT_EQ(quick.Read()->payload().size(), kMebibyte);
+    redis_.Command("PUBLISH", "news", std::string(kMiB, 'x'));
+    EXPECT_EQ(quick.Read()->payload().size(), kMiB);
   }
-  EXPECT_THAT(PendingBytes() - idle, AllOf(testing::Gt(3 * kMebibyte), testing::Lt(4 * kMebibyte)));
+  EXPECT_THAT(PendingBytes() - idle, AllOf(testing::Gt(3 * kMiB), testing::Lt(4 * kMiB)));
   EXPECT_THAT(cistern_.Get("a"), Misses());
 }
 
@@ -146,7 +144,7 @@ TEST_F(LastingMemoryTest, SubscribersWithManyLongTopicsAreRefusedBeforeOtherCall
     accepted += outcome == "ok" ? 1 : 0;
   }
   EXPECT_EQ(accepted, 2);
-  EXPECT_THAT(cistern_.Set("large", std::string(15 * kMebibyte, 'x')), Succeeds());
+  EXPECT_THAT(cistern_.Set("large", std::string(15 * kMiB, 'x')), Succeeds());
 }
 
 TEST_F(LastingMemoryTest, WaitersForManyClaimsPollAtABoundedRate) {
@@ -184,7 +182,7 @@ TEST_F(LastingMemoryTest, WaitersForManyClaimsPollAtABoundedRate) {
 
 TEST_F(LastingMemoryTest, AWaitersQueueIsChargedForItsKey) {
   v1::GetOrClaimRequest request;
-  request.set_key(std::string(kMebibyte, 'k'));
+  request.set_key(std::string(kMiB, 'k'));
   request.mutable_claim_ttl()->set_seconds(600);
   LastingCalls calls(cistern_);
   calls.StartGetOrClaim(request);
@@ -192,7 +190,7 @@ TEST_F(LastingMemoryTest, AWaitersQueueIsChargedForItsKey) {
   ASSERT_TRUE(WaitUntil([&] { return PendingBytes() == 0; }));
   auto waiter = InBackground([&] { return cistern_.Call(&CacheRpc::GetOrClaim, request); });
   // Twice for the request, and three times for the queue.
-  EXPECT_TRUE(WaitUntil([&] { return PendingBytes() > 5 * kMebibyte; }));
+  EXPECT_TRUE(WaitUntil([&] { return PendingBytes() > 5 * kMiB; }));
   redis_.Command("FLUSHALL");
   EXPECT_TRUE(waiter.get()->has_claim());
 }

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <string>
 
-#include "tests/support/sanitizers.h"
+#include "tests/end_to_end/running/flood.h"
 #include "tests/support/service/fixtures.h"
 
 namespace cistern::test {
@@ -15,16 +15,12 @@ namespace cistern::test {
 // process stays under 512 MiB, and then serves in full with nothing left on the ledger.
 class MemoryFixture : public testing::Test {
  protected:
-  static constexpr std::size_t kMebibyte = std::size_t{1} << 20;
-  // AddressSanitizer's own bookkeeping, and the freed memory that it holds back, count as resident.
-  static constexpr std::size_t kMostResident = (kSanitized ? 1536 : 512) * kMebibyte;
-
   void TearDown() override {
-    EXPECT_TRUE(WaitUntil([&] { return Gauge("cistern_pending_bytes") == 0; }));
+    EXPECT_TRUE(WaitUntil([&] { return Gauge("cistern_replica_pending_bytes") == 0; }));
     EXPECT_THAT(cistern_.Set("after", "1"), Succeeds());
     const std::size_t peak = cistern_.process().MemoryBytes("VmHWM");
-    RecordProperty("peak_mib", static_cast<int>(peak / kMebibyte));
-    EXPECT_LT(peak, kMostResident);
+    RecordProperty("peak_mib", static_cast<int>(peak / kMiB));
+    EXPECT_LT(peak, kMemoryCap);
   }
 
   double Gauge(const std::string& name) const { return cistern_.Metrics().Sum(name); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -11,6 +12,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "tests/support/http.h"
@@ -80,6 +82,14 @@ Process CisternProcess::StartCtl(std::vector<std::string> arguments, ProcessOpti
   options.environment.emplace("CISTERNCTL_ADDRESS", address_);
   options.environment.emplace("CISTERNCTL_ADMIN_ADDRESS", admin_address_);
   return Process(arguments, options);
+}
+
+void CisternProcess::WriteConfig(std::string yaml) const {
+  const char* const threads = std::getenv("CISTERN_TEST_IO_THREADS");
+  if (threads != nullptr && !absl::StrContains(yaml, "io_threads")) {
+    absl::StrAppend(&yaml, "\nio_threads: ", threads, "\n");
+  }
+  directory_.Write("cistern.yaml", yaml);
 }
 
 bool CisternProcess::WaitForLog(const std::string& text) const {

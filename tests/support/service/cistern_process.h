@@ -51,7 +51,8 @@ class CisternProcess : public Client {
   [[nodiscard]] bool WaitForLog(const std::string& text) const;
 
   std::string config_file() const { return directory_.Path("cistern.yaml"); }
-  void WriteConfig(const std::string& yaml) const { directory_.Write("cistern.yaml", yaml); }
+  // Unless `yaml` sets io_threads, the variable CISTERN_TEST_IO_THREADS does.
+  void WriteConfig(std::string yaml) const;
 
   const Process& process() const { return *process_; }
   void Signal(int signal) const { process_->Signal(signal); }
