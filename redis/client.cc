@@ -44,7 +44,9 @@ Client::Client(Runtime& runtime, std::string cache, Deployment deployment, const
                            identifies_servers)),
       router_(Router::Start(runtime, profile_)),
       table_loader_(router_),
-      monitor_(router_) {}
+      monitor_(router_) {
+  router_owners_.ForEach([this](std::shared_ptr<Router>& owner) { owner = WithOwnCount(router_); });
+}
 
 Client::~Client() { runtime().pool().RemoveGroup(profile_->pool_group); }
 

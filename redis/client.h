@@ -6,6 +6,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "base/per_thread.h"
 #include "redis/commands/command_table.h"
 #include "redis/insight/monitor.h"
 #include "redis/routing/dispatch.h"
@@ -27,7 +28,7 @@ class Client {
 
   // As Dispatch().
   void Run(std::shared_ptr<CommandBatch> batch, Task done) {
-    Dispatch(router_, std::move(batch), std::move(done));
+    Dispatch(router_owners_.mine(), std::move(batch), std::move(done));
   }
 
   TableLoader& command_table() const { return table_loader_; }
@@ -52,6 +53,7 @@ class Client {
  private:
   const std::shared_ptr<Profile> profile_;
   const std::shared_ptr<Router> router_;
+  PerThread<std::shared_ptr<Router>> router_owners_;  // Each with a reference count of its own.
   mutable TableLoader table_loader_;
   const Monitor monitor_;
 };

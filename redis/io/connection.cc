@@ -140,7 +140,8 @@ void Connection::Flush() {
   if (!direct_.ReclaimSocket(unwritten_)) return;
   outgoing_ += std::exchange(unwritten_, {});
   const bool is_progress = Stage(Now());
-  // Spares the loop a completion handler. With more to stage, that handler is others' turn.
+  // Spares the loop a completion handler. If more is left to stage, the write is asynchronous, so
+  // that the loop serves other connections in between.
   if (plain_socket_ && !outgoing_.empty() && staging_ == flights_.size()) {
     outgoing_.erase(0, WriteAtOnce(*plain_socket_, outgoing_));
     if (outgoing_.empty()) OnWritten({}, is_progress);

@@ -19,7 +19,7 @@ class Workers {
   ~Workers();
 
   // Tasks on one subject, such as a file's path, run one at a time and in order, so a file that
-  // hangs holds one thread and delays no other subject. False, and `task` is dropped, if the
+  // hangs holds only one of the threads. False, and `task` is dropped, if the
   // subject has kMaxTasksPerSubject already.
   [[nodiscard]] bool Post(const std::string& subject, Task task);
 

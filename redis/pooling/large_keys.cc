@@ -10,9 +10,10 @@ namespace {
 // A command with more keys may owe its size to their number, and would crowd the others out.
 constexpr std::size_t kMostKeysBlamed = 4;
 
-// The replies to EXISTS or TTL are small whatever the key holds.
-bool ShowsAValue(const Reply& reply) {
-  return reply.is_bulk() || reply.is_nil() || reply.is_array();
+// The replies to EXISTS, TTL or SET are small whatever the key holds.
+bool ShowsAValue(const Command& command) {
+  const Reply& reply = command.reply;
+  return command.nature == Nature::kRead && (reply.is_bulk() || reply.is_nil() || reply.is_array());
 }
 
 }  // namespace
@@ -33,9 +34,9 @@ void LargeKeys::NoteLarge(const Exchange& exchange) {
     if (!command.large_reply && !command.large_request()) continue;
     const Args keys = exchange.batch->KeysOf(command);
     const std::vector<Reply>& values = command.reply.items;
+    const bool one_value_each = values.size() == keys.size() && keys.size() > 1;
     for (std::size_t k = 0; k < keys.size(); ++k) {
-      if (keys.size() <= kMostKeysBlamed ||
-          (values.size() == keys.size() && values[k].text.size() >= kLargeBytes)) {
+      if (one_value_each ? values[k].text.size() >= kLargeBytes : keys.size() <= kMostKeysBlamed) {
         Add(keys[k]);
       }
     }
@@ -45,7 +46,7 @@ void LargeKeys::NoteLarge(const Exchange& exchange) {
 void LargeKeys::ForgetSmall(const Exchange& exchange) {
   for (std::size_t i = 0; i < exchange.indices.size(); ++i) {
     const Command& command = exchange.at(i);
-    if (!command.status.ok() || command.large_reply || !ShowsAValue(command.reply)) continue;
+    if (!command.status.ok() || command.large_reply || !ShowsAValue(command)) continue;
     for (const std::string_view key : exchange.batch->KeysOf(command)) Remove(key);
   }
 }

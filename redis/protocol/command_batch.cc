@@ -88,6 +88,8 @@ std::size_t CommandBatch::Add(Nature nature, Args keys, Args args) {
   Encode(args, wire_.bytes);
   last_added_bytes_ = wire_.end() - start;
   command.wire_end = wire_.end();
+  command.runs_script |= nature == Nature::kScript ||
+                         (nature == Nature::kWrite && !args.empty() && args.front() == "EVAL");
   if (!in_transaction_) {
     command.nature = nature;
     return commands.size() - 1;

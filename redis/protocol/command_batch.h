@@ -59,6 +59,8 @@ struct Command {
   bool asking = false;       // Was sent on by ASK, to a node that does not own the slot yet.
 
   Nature nature = Nature::kRead;
+  // It may write, but a node that refuses writes still runs it if it happens not to.
+  bool runs_script = false;
   bool writes_all_keys = false;  // FLUSHDB and its kin.
   bool other_database = false;   // It reaches beyond the cache's own database.
   // It touches another key than the one that it names, in the same slot. It runs before the later

@@ -11,7 +11,7 @@ namespace cistern::redis {
 namespace {
 
 DispatchMachine::Options DispatchOptionsOf(const Profile& profile, NodeId pinned) {
-  using Kind = DispatchMachine::Options::Deployment;
+  using Kind = DispatchMachine::Options::Kind;
   thread_local std::size_t replica_turn = 0;
   const Deployment& deployment = profile.deployment;
   return {.deployment = deployment.cluster    ? Kind::kCluster

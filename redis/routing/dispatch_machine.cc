@@ -62,7 +62,7 @@ DispatchMachine::Action DispatchMachine::Start(TimePoint now) {
   std::iota(wave_.begin(), wave_.end(), 0);
   if (in_cluster() && !choice_.pinned()) {
     PlanForCluster();
-  } else if (options_.deployment == Options::Deployment::kSentinel) {
+  } else if (options_.deployment == Options::Kind::kSentinel) {
     Schedule(PlanWavesAfterReads(batch_, wave_));
   }
   return wave_.empty() ? Finish() : Send(now);
@@ -181,7 +181,7 @@ DispatchMachine::Action DispatchMachine::Retry(TimePoint now) {
   Wave again;
 
   // From the back, since a command may not be tried again after a later one on its key has run.
-  LaterCommands later(batch_);
+  LaterCommands later(batch_, in_cluster());
   for (const std::uint32_t index : std::views::reverse(wave_)) {
     const Command& command = batch_.commands[index];
     const bool repeatable = IsRepeatableRead(command, routes_[index]);
@@ -222,7 +222,7 @@ void DispatchMachine::PrepareRetry(const Wave& again) {
     had_followers |=
         std::exchange(routes_[index].leader, CommandRoute::kNoLeader) != CommandRoute::kNoLeader;
   }
-  // Followers that were refused have yet to find a node that runs them, so one of them leads.
+  // No node has run these followers yet, so they are planned again, with a leader of their own.
   if (had_followers) Schedule(PlanClusterWaves(batch_, wave_, routes_));
 }
 

@@ -29,9 +29,9 @@ namespace cistern::redis {
 class DispatchMachine {
  public:
   struct Options {
-    enum class Deployment { kOneServer, kSentinel, kCluster };
+    enum class Kind { kOneServer, kSentinel, kCluster };
 
-    Deployment deployment = Deployment::kOneServer;
+    Kind deployment = Kind::kOneServer;
     std::string_view cache;  // For messages.
     bool prefer_replica = false;
     std::size_t replica_turn = 0;   // Batches take turns among the replicas.
@@ -86,7 +86,7 @@ class DispatchMachine {
   void NoteStalled(std::uint32_t index);
   Action Finish();
 
-  bool in_cluster() const { return options_.deployment == Options::Deployment::kCluster; }
+  bool in_cluster() const { return options_.deployment == Options::Kind::kCluster; }
 
   CommandBatch& batch_;
   NodeMap& nodes_;

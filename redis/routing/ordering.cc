@@ -12,6 +12,14 @@ using ByKey = absl::flat_hash_map<std::string_view, Value, std::hash<std::string
 
 bool MayWrite(const Command& command) { return command.nature != Nature::kRead; }
 
+// Whether a node that has run `leader` will give `command` and its like one answer: run them all,
+// or refuse every write among them. A script that happens not to write runs where writes are
+// refused. A caller's scripts may still go together, since only a redirect has one tried again.
+bool MayFollow(const Command& leader, const Command& command) {
+  if (leader.nature == Nature::kScript) return command.nature == Nature::kScript;
+  return !leader.runs_script && !command.runs_script;
+}
+
 bool AnyMayWrite(const CommandBatch& batch, const Wave& wave) {
   return std::ranges::any_of(wave, [&](auto index) { return MayWrite(batch.commands[index]); });
 }
@@ -54,14 +62,20 @@ class ClusterWavePlanner {
     Leader leader;
   };
 
+  bool Leads(const Leader& leader, const Command& command) const {
+    return leader.index != CommandRoute::kNoLeader &&
+           MayFollow(batch_.commands[leader.index], command);
+  }
+
   std::uint32_t PlaceKeylessWrite(std::uint32_t index) {
-    const Spread& spread = batch_.commands[index].spread;
-    const Spread* led = keyless_leader_.index == CommandRoute::kNoLeader
-                            ? nullptr
-                            : &batch_.commands[keyless_leader_.index].spread;
+    const Command& command = batch_.commands[index];
     std::uint32_t wave = count_;
-    if (led != nullptr && !spread.fans_out() && spread.reach == led->reach &&
-        spread.slot == led->slot) {
+    const auto same_node = [&](const Spread& led) {
+      const Spread& spread = command.spread;
+      return !spread.fans_out() && spread.reach == led.reach && spread.slot == led.slot;
+    };
+    if (Leads(keyless_leader_, command) &&
+        same_node(batch_.commands[keyless_leader_.index].spread)) {
       routes_[index].leader = keyless_leader_.index;
       wave = keyless_leader_.wave + 1;
     } else {
@@ -82,7 +96,7 @@ class ClusterWavePlanner {
     // A transaction names its key once for each step.
     const bool one_key = std::ranges::count(keys, keys.front()) == std::ssize(keys);
     const Leader leader = one_key ? keys_[keys.front()].leader : Leader();
-    const bool follows = leader.index != CommandRoute::kNoLeader && leader.wave >= floor_;
+    const bool follows = Leads(leader, batch_.commands[index]) && leader.wave >= floor_;
 
     std::uint32_t wave = floor_;
     if (follows) {
@@ -197,7 +211,7 @@ void LaterCommands::Add(const Command& command) {
 
 bool LaterCommands::MustFollow(const Command& earlier) const {
   if (keyless_write_) return true;
-  if (earlier.key_count == 0) return MayWrite(earlier) ? any_ : any_write_;
+  if (earlier.key_count == 0) return MayWrite(earlier) ? any_ : any_write_ && !in_cluster_;
   return std::ranges::any_of(batch_.KeysOf(earlier), [&](std::string_view key) {
     const auto found = written_by_key_.find(key);
     return found != written_by_key_.end() && (found->second || MayWrite(earlier));

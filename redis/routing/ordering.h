@@ -26,7 +26,8 @@ namespace cistern::redis {
 // one of them, because the key has moved or the node has stopped serving, it refuses the later
 // writes too, and all can be tried again. Only a refusal that both begins after the leader and ends
 // among the followers fails any. A command with several keys gets TRYAGAIN while others run, so it
-// waits for the followers and ends their group.
+// waits for the followers and ends their group. So does a script, which may run where writes are
+// refused; but a caller's scripts follow one another.
 // Keyless writes in a row that go to one node, such as PUBLISH, follow the first of them likewise.
 //
 // Sets the `leader` of each follower's route.
@@ -40,13 +41,16 @@ std::vector<Wave> PlanWavesAfterReads(const CommandBatch& batch, const Wave& all
 // The commands that may have run, for asking whether an earlier one can still be tried again.
 class LaterCommands {
  public:
-  explicit LaterCommands(const CommandBatch& batch) : batch_(batch) {}
+  // On one server, a read with no key, such as DBSIZE, must also come before every later write.
+  LaterCommands(const CommandBatch& batch, bool in_cluster)
+      : batch_(batch), in_cluster_(in_cluster) {}
 
   void Add(const Command& command);
   bool MustFollow(const Command& earlier) const;
 
  private:
   const CommandBatch& batch_;
+  const bool in_cluster_;
   absl::flat_hash_map<std::string_view, bool, std::hash<std::string_view>> written_by_key_;
   bool any_ = false;
   bool any_write_ = false;

@@ -69,6 +69,14 @@ TEST_F(LargeKeysTest, OfManyKeysOnlyThoseWithLargeValuesAreBlamed) {
   for (const std::string_view key : {"a", "b", "c", "d", "e"}) EXPECT_EQ(Knows(key), key == "d");
 }
 
+TEST_F(LargeKeysTest, ASmallValueIsNotBlamedForItsNeighbour) {
+  Reply values{.type = Reply::Type::kArray, .items = std::vector<Reply>(2)};
+  values.items[0].text.resize(kLargeBytes);
+  keys_.NoteLarge(Answered({"large", "small"}, values, true));
+  EXPECT_TRUE(Knows("large"));
+  EXPECT_FALSE(Knows("small"));
+}
+
 TEST_F(LargeKeysTest, NewKeysTakeThePlaceOfOldOnes) {
   for (int i = 0; i < 3000; ++i) {
     keys_.NoteLarge(Answered({std::to_string(i)}, {}, true));

@@ -10,8 +10,10 @@ namespace cistern::redis::test {
 // What the model knows of one command of a batch.
 struct ModelOperation {
   bool writes = false;
-  unsigned keys = 0;     // A bit for each key that it names.
-  bool prelude = false;  // It really touches another key, as the drop of a claim does.
+  unsigned keys = 0;         // A bit for each key that it names.
+  bool prelude = false;      // It really touches another key, as the drop of a claim does.
+  bool idle_script = false;  // It happens to write nothing, so a node that refuses writes runs it.
+  bool wrong_type = false;   // A node that accepts it answers with an error.
 };
 
 // Judges one batch by what the nodes saw and what the caller got. It shares no code with routing.

@@ -95,7 +95,7 @@ class DispatchMachineTest : public testing::Test {
   TimePoint now_ = TimePoint() + std::chrono::hours(1);
   Knowledge knowledge_;
   CommandBatch batch_{std::make_shared<CallContext>()};
-  DispatchMachine::Options options_{DispatchMachine::Options::Deployment::kCluster, "test"};
+  DispatchMachine::Options options_{DispatchMachine::Options::Kind::kCluster, "test"};
   std::optional<PlainMap> nodes_;
   std::optional<DispatchMachine> machine_;
   std::vector<NodeNews::Kind> news_;

@@ -18,7 +18,8 @@ std::string ModelServers::Refusal(int node, const ModelOperation& operation, boo
   }
   if (!cluster_ && operation.writes && node != primaries_[0]) return "READONLY a replica";
   const std::string_view word = refusals_[node];
-  if (word.empty() || (word == "NOREPLICAS" && !operation.writes)) return "";
+  if (word.empty() || (word == "NOREPLICAS" && (!operation.writes || operation.idle_script)))
+    return "";
   return std::string(word) + " for now";
 }
 

@@ -13,8 +13,8 @@
 namespace cistern::redis::test {
 namespace {
 
-// A batch from words such as "Wa Rab Pa W": a write, a read or a prelude, then a letter for each
-// key. All keys share a slot.
+// A batch from words such as "Wa Rab Pa W": a write, a read, a prelude, a caller's script (S) or
+// one of Cistern's own (C), then a letter for each key. All keys share a slot.
 class WordBatch {
  public:
   explicit WordBatch(const std::string& words) {
@@ -22,7 +22,9 @@ class WordBatch {
     for (const std::string& word : std::vector<std::string>(absl::StrSplit(words, ' '))) {
       std::vector<std::string_view> keys;
       for (const char letter : word.substr(1)) keys.push_back(kKeys.at(letter - 'a'));
-      all.push_back(batch.Add(word[0] == 'R' ? Nature::kRead : Nature::kWrite, keys, Args()));
+      const Nature write = word[0] == 'S' ? Nature::kScript : Nature::kWrite;
+      const std::array<std::string_view, 1> args = {word[0] == 'C' ? "EVAL" : "OTHER"};
+      all.push_back(batch.Add(word[0] == 'R' ? Nature::kRead : write, keys, args));
       batch.commands.back().prelude = word[0] == 'P';
       routes.push_back(RouteInCluster(batch, batch.commands.back(), "test"));
     }
@@ -40,7 +42,7 @@ class WordBatch {
   std::vector<int> UnderSentinel() const { return Numbers(PlanWavesAfterReads(batch, all)); }
 
   bool MustKeepOrder(std::size_t earlier, std::size_t later) const {
-    LaterCommands ran(batch);
+    LaterCommands ran(batch, /*in_cluster=*/false);
     ran.Add(batch.commands[later]);
     return ran.MustFollow(batch.commands[earlier]);
   }
@@ -72,6 +74,12 @@ TEST(OrderingTest, AKeysCommandsFollowItsFirstWriteTogether) {
 
 TEST(OrderingTest, ACommandWithSeveralKeysNeitherLeadsNorFollows) {
   EXPECT_EQ(ClusterWaves("Wab Wab Wa Wa Wa Rab Wa"), "0123345");
+}
+
+TEST(OrderingTest, AScriptGoesTogetherOnlyWithACallersOtherScripts) {
+  EXPECT_EQ(ClusterWaves("Ca Wa Ca Ca Wa Wa Wa"), "0123455");
+  EXPECT_EQ(ClusterWaves("Sa Wa Sa Sa Sa Ra"), "012334");
+  EXPECT_EQ(ClusterWaves("S W W W S"), "01223");
 }
 
 TEST(OrderingTest, KeylessWritesInARowFollowTheFirst) {

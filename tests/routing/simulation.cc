@@ -12,7 +12,7 @@ namespace cistern::redis::test {
 namespace {
 
 using std::chrono::milliseconds;
-using ModelDeployment = DispatchMachine::Options::Deployment;
+using ModelDeployment = DispatchMachine::Options::Kind;
 
 constexpr std::size_t kMostCalls = 5;
 constexpr int kMostRoundsToDrain = 20000;
@@ -133,8 +133,7 @@ ModelOperation RoutingSimulation::AddOperation(CommandBatch& batch, int key, boo
   ModelOperation operation{.writes = !reads_only && !OneIn(3), .keys = 1U << key};
   Args keys = Args(kModelKeys).subspan(key, 1);
   const int shape = Below(20);
-  // A keyless read that is refused fails once any later write has run, which is not routine.
-  if (shape == 0 && (operation.writes || !routine())) {
+  if (shape == 0) {
     keys = {};
     operation.keys = 0;
   } else if (shape < 3) {
@@ -144,10 +143,13 @@ ModelOperation RoutingSimulation::AddOperation(CommandBatch& batch, int key, boo
   } else if (shape < 6) {
     operation.prelude = operation.writes;
   }
-  // A script is never tried again after a refusal, which is not routine for it.
-  const bool script = !routine() && !operation.prelude && OneIn(10);
-  const Nature write = script ? Nature::kScript : Nature::kWrite;
-  batch.Add(operation.writes ? write : Nature::kRead, keys, Args());
+  const bool script = operation.writes && !operation.prelude && OneIn(4);
+  operation.idle_script = script && OneIn(2);
+  operation.wrong_type = !operation.prelude && OneIn(20);
+  // A script is a caller's, or else one of Cistern's own.
+  const Nature write = script && OneIn(2) ? Nature::kScript : Nature::kWrite;
+  const std::array<std::string_view, 1> args = {script ? "EVAL" : "OTHER"};
+  batch.Add(operation.writes ? write : Nature::kRead, keys, args);
   batch.commands.back().prelude = operation.prelude;
   return operation;
 }
@@ -191,7 +193,10 @@ void RoutingSimulation::Finish(Call& call) {
   for (const Command& command : call.batch->commands) {
     results.push_back(ResultOfCommand(command));
     ++tally_[command.status.ok() ? "OK" : std::string(Name(ReasonOf(command.status)))];
-    if (routine() && !command.status.ok() && violation_.empty()) {
+    // A caller's script is never tried again after a refusal.
+    const bool excused = RedisWordOf(command.status) == "WRONGTYPE" ||
+                         (command.nature == Nature::kScript && MayHaveApplied(command.status));
+    if (routine() && !command.status.ok() && !excused && violation_.empty()) {
       violation_ = "a routine fault failed an operation: " + std::string(MessageOf(command.status));
     }
   }
@@ -220,6 +225,9 @@ Reply RoutingSimulation::Execute(int node, const CommandBatch& batch, std::uint3
       });
   std::string error = servers_.Refusal(node, checker.operation(static_cast<int>(index)),
                                        batch.commands[index].asking, reads_on_replicas);
+  if (error.empty() && checker.operation(static_cast<int>(index)).wrong_type) {
+    error = "WRONGTYPE not for this key";
+  }
   if (!error.empty()) {
     ++tally_[error.substr(0, error.find(' '))];
     return {.type = Reply::Type::kError, .text = std::move(error)};
@@ -279,7 +287,7 @@ void RoutingSimulation::ChangeTopology() {
   if (servers_.migrating(slot)) {
     return OneIn(5) ? servers_.FinishMigration(slot) : servers_.MoveKey(slot, Below(4));
   }
-  // It is not routine for a slot to leave a node and come back within one batch.
+  // It is not routine for one batch to see two such changes, as when a slot leaves and comes back.
   if (routine() && std::ranges::any_of(calls_, &Call::saw_a_slot_or_primary_change)) return;
   if (options_.deployment == ModelDeployment::kOneServer) return;
   if (OneIn(6)) {

@@ -29,7 +29,7 @@ class RoutingSimulation final : private ModelPipeline::Server {
     // Those at any moment, and cuts, stalls, dead nodes, deadlines and cancels, in any deployment.
     kAll,
   };
-  // How often each kind of thing has happened, by a name such as "refused ASK".
+  // How often each kind of thing has happened, by a name such as "ASK".
   using Tally = std::map<std::string, std::int64_t>;
 
   RoutingSimulation(std::uint64_t seed, Faults faults, Tally& tally,
@@ -90,7 +90,7 @@ class RoutingSimulation final : private ModelPipeline::Server {
   Tally& tally_;
   DispatchMachine::Options options_ = ChooseOptions();
   TimePoint now_ = TimePoint() + std::chrono::hours(1);
-  ModelServers servers_{options_.deployment == DispatchMachine::Options::Deployment::kCluster};
+  ModelServers servers_{options_.deployment == DispatchMachine::Options::Kind::kCluster};
   Knowledge knowledge_;
   bool discovery_wanted_ = false;
   std::array<NodeFault, kNodeCount> node_faults_;
