@@ -65,10 +65,10 @@ void RunRound(std::shared_ptr<CallContext> round, std::span<const StreamMessage>
   });
 }
 
-void ObserveAbandoned(Job& job, const SkimmedBatch& request) {
+void ObserveAbandoned(Job& job, const SkimmedBatch& request, const absl::Status& why) {
   job.observer.BatchBegan();
   ForEachOperation(request, [&](const Operation& operation) {
-    job.observer.OperationEnded(operation.kind(), absl::OkStatus());
+    job.observer.OperationEnded(operation.kind(), why);
   });
 }
 

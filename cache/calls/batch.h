@@ -36,8 +36,8 @@ struct StreamMessage {
 void RunRound(std::shared_ptr<CallContext> round, std::span<const StreamMessage> messages,
               Done done);
 
-// Tells the observer of each operation of a message whose caller left before its round began.
-void ObserveAbandoned(Job& job, const SkimmedBatch& request);
+// Tells the observer of each operation of a message whose stream ended before its round began.
+void ObserveAbandoned(Job& job, const SkimmedBatch& request, const absl::Status& why);
 
 }  // namespace cistern::cache
 

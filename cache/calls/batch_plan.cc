@@ -9,6 +9,7 @@
 
 #include "base/errors.h"
 #include "cache/claims/drop_claim.h"
+#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/ttl.h"
 
@@ -124,8 +125,13 @@ absl::Status BatchPlan::Check(const Operation& operation) const {
   if (operation.fields.key.empty() && !row->traits.raw) {
     return Invalid(*grant_, "key must not be empty");
   }
-  return operation.fields.cache.empty() ? absl::OkStatus()
-                                        : CheckSameCache(*grant_, operation.fields.cache);
+  if (!operation.fields.cache.empty()) {
+    if (absl::Status same = CheckSameCache(*grant_, operation.fields.cache); !same.ok())
+      return same;
+  }
+  if (row->looks_up()) return absl::OkStatus();
+  // For its second command, or the drop of its claim.
+  return ChargeForKeyCopies(*grant_, *batch_.call, operation.fields.key, 1);
 }
 
 absl::Status BatchPlan::Encode(Entry& entry, Venue venue) {

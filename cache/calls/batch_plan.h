@@ -71,7 +71,7 @@ class BatchPlan {
   void EncodeAndSend(const std::shared_ptr<BatchPlan>& self);
   void EncodeEach(Section& section);
   void EncodeAtomic(Section& section);
-  // What is checked alike in every operation.
+  // What is checked, and charged for, alike in every operation.
   absl::Status Check(const Operation& operation) const;
   // REQUIRES: Check() has passed.
   absl::Status Encode(Entry& entry, Venue venue);

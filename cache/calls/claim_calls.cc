@@ -12,6 +12,7 @@
 #include "cache/calls/key_reader.h"
 #include "cache/claims/claim_queue.h"
 #include "cache/claims/scripts.h"
+#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/ttl.h"
 
@@ -82,6 +83,9 @@ void GetOrClaim(Job& job, const v1::GetOrClaimRequest& request, v1::GetOrClaimRe
 void Fill(Job& job, const v1::FillRequest& request, v1::FillResponse& response, Done done) {
   const auto loaded = LoadedOf(*job.grant, request);
   if (!loaded.ok()) return done(loaded.status());
+  // The claim's own key holds the key again.
+  const absl::Status paid = ChargeForKeyCopies(*job.grant, *job.call, request.key(), 1);
+  if (!paid.ok()) return done(paid);
   EndClaim(SenderOf(*job.grant), job.call, request.key(), request.claim(), *loaded,
            [&job, &request, &response, done = std::move(done)](const auto& stored) mutable {
              job.grant->cache->claims().Wake(request.key());

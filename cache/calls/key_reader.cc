@@ -7,6 +7,7 @@
 
 #include "absl/container/fixed_array.h"
 #include "base/errors.h"
+#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "redis/io/answer.h"
 #include "redis/routing/router.h"
@@ -115,7 +116,10 @@ void KeyReader::RecallOrAsk(KeyRead& read) {
   };
   read.near_hit = near_->store().Find(read.key, start_, copy) != Store::Lookup::kUnknown;
   if (read.near_hit) return;
-  near_->Covers(read.key) ? LeadOrFollow(read) : Ask(read, batch_);
+  // A fill has the key twice more: in PTTL, and in the store.
+  const bool fills =
+      near_->Covers(read.key) && ChargeForKeyCopies(grant_, *batch_.call, read.key, 2).ok();
+  fills ? LeadOrFollow(read) : Ask(read, batch_);
 }
 
 void KeyReader::LeadOrFollow(KeyRead& read) {

@@ -15,6 +15,7 @@
 #include "base/errors.h"
 #include "cache/calls/key_reader.h"
 #include "cache/claims/drop_claim.h"
+#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "cache/wire/results.h"
 
@@ -100,7 +101,11 @@ void DeleteMany(Job& job, const v1::DeleteManyRequest& request, v1::DeleteManyRe
   if (!checked.ok()) return done(checked);
 
   const auto batch = std::make_shared<redis::CommandBatch>(job.call);
-  for (const std::string& key : keys) AddClaimDrop(key, *batch);
+  for (const std::string& key : keys) {
+    const absl::Status paid = ChargeForKeyCopies(*job.grant, *job.call, key, 1);
+    if (!paid.ok()) return done(paid);
+    AddClaimDrop(key, *batch);
+  }
   if (job.grant->settings->deployment.cluster) {
     // Even keys of one slot part while it migrates.
     for (const std::string& key : keys) batch->Add(redis::Nature::kWrite, key, {"DEL", key});

@@ -74,13 +74,6 @@ void TryClaim(const SendBatch& send, std::shared_ptr<CallContext> call, std::str
 void EndClaim(const SendBatch& send, std::shared_ptr<CallContext> call, std::string_view key,
               std::string_view token, const std::optional<Loaded>& loaded,
               absl::AnyInvocable<void(const absl::StatusOr<bool>& stored)> done) {
-  std::optional<Charge> charge = call->TryCharge(key.size());
-  if (!charge) {
-    return done(MakeError(Reason::kOverloaded,
-                          "the key does not fit in what is left of limits.max_pending_bytes"));
-  }
-  call->Keep(*std::move(charge));
-
   std::vector<std::string_view> values = {token};
   std::string ttl;
   if (loaded) values.push_back(loaded->value);

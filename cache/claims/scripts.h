@@ -48,7 +48,7 @@ struct Loaded {
 };
 
 // Ends the claim if `token` holds it, and then stores `loaded`, if any, unless the key exists.
-// The command holds the key twice, and the second copy is charged to `call`.
+// The command holds the key twice.
 void EndClaim(const SendBatch& send, std::shared_ptr<CallContext> call, std::string_view key,
               std::string_view token, const std::optional<Loaded>& loaded,
               absl::AnyInvocable<void(const absl::StatusOr<bool>& stored)> done);

@@ -83,7 +83,7 @@ bool NearCache::MayKeep(std::string_view key, redis::ServerId server) const {
   const redis::Router::TopologyPtr topology = topology_;
   lock.Unlock();
   const redis::Topology::Shard* shard = topology->ShardOf(SlotOf(key));
-  // A connection that is older than the listener may just have had no way to tell.
+  // A connection that is older than the listener may not have been able to learn its server's id.
   if (shard != nullptr && server == 0) shard->primary->RenewConnections();
   if (shard != nullptr && server != 0) shard->primary->FollowAddress();
   return false;

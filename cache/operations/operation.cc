@@ -26,6 +26,8 @@ OperationRows GatherRows() {
     rows.insert(rows.end(), family.begin(), family.end());
   }
   for (OperationRow& row : rows) {
+    row.operation_field =
+        FieldNumberIn(*v1::Operation::descriptor(), row, row.request_type->GetDescriptor());
     row.result_field =
         FieldNumberIn(*v1::Result::descriptor(), row, row.kind.method().output_type());
   }
@@ -36,8 +38,7 @@ OperationRows GatherRows() {
 std::vector<const OperationRow*> IndexRows() {
   std::vector<const OperationRow*> index;
   for (const OperationRow& row : AllOperationRows()) {
-    const std::size_t number =
-        FieldNumberIn(*v1::Operation::descriptor(), row, row.request_type->GetDescriptor());
+    const std::size_t number = row.operation_field;
     index.resize(std::max(index.size(), number + 1));
     index[number] = &row;
   }

@@ -45,7 +45,9 @@ struct OperationRow {
   OperationKind kind;
   Traits traits;
   const Message* request_type;  // An empty one.
-  int result_field = 0;         // The number of its field in Result.
+  // The numbers of its fields in Operation and in Result.
+  int operation_field = 0;
+  int result_field = 0;
 
   // Each Message is a request of the row's own type.
   std::function<const Message&(const v1::Operation&)> request_in;

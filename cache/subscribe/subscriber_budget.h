@@ -28,7 +28,8 @@ class SubscriberBudget {
   // Whether the backlog's part has room for a message and for `other_bytes`. A message is never
   // too large for an empty backlog, however small the budget.
   bool BacklogHasRoom(std::size_t message_bytes, std::size_t other_bytes) const;
-  // Call BacklogHasRoom() first, which follows changes to the budget.
+  // For these two, call BacklogHasRoom() first, which follows changes to the budget.
+  std::size_t backlog_limit() const { return backlog_.limit(); }
   [[nodiscard]] std::optional<Charge> TryChargeBacklog(std::size_t bytes) const;
 
   // For handing `count` messages to gRPC together. One alone is part of its stream's cost.

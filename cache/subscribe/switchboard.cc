@@ -206,7 +206,12 @@ void Switchboard::MakeRoom(std::size_t message_bytes, std::size_t growth_bytes, 
   }
   std::ranges::sort(behind, std::greater(),
                     [](const Subscriber* one) { return one->mailbox.bytes(); });
+  std::size_t waiting_bytes = 0;
+  for (const Subscriber* one : behind) waiting_bytes += one->mailbox.bytes();
   for (Subscriber* slowest : behind) {
+    // Then gRPC holds most of the backlog, and these subscribers are not to blame.
+    if (waiting_bytes < budget_.backlog_limit() / 4) return;
+    waiting_bytes -= slowest->mailbox.bytes();
     growth_bytes -= std::min(growth_bytes, slowest->mailbox.GrowthBytes());
     CutOff(*slowest);
     if (budget_.BacklogHasRoom(message_bytes, growth_bytes)) return;

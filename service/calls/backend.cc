@@ -61,7 +61,7 @@ Reception Backend::Receive(Arrival arrival, const google::protobuf::Message& req
   if (!outline.status.ok()) return refuse(outline.status);
   auto grant = current->Find(**client, arrival.cache ? *arrival.cache : outline.first_field);
   if (!grant.ok()) {
-    // Bytes that are no such request have no cache's name in them, which is the lesser news.
+    // Report a malformed request, and not the unknown cache that it seems to name.
     const absl::Status parsed = bytes <= kLargestUnchargedParse ? parse() : absl::OkStatus();
     return refuse(parsed.ok() ? grant.status() : parsed);
   }

@@ -30,8 +30,6 @@ rpc::Service::Method UnaryMethod(Backend& backend, const std::string& name,
                                  void (*run)(cache::Job&, const Request&, Response&, Done),
                                  UnaryOptions options = {});
 
-// The rest is how.
-
 // One unary call, from its admission to its answer.
 template <typename Response>
 class UnaryJob {

@@ -63,6 +63,7 @@ class Port {
   // May be repeated.
   void TurnCallersAway();
   // Runs OnDrain() for open and later streams, and cancels the unary calls that asked for it.
+  // From then on, a call whose caller leaves a response unread is cancelled.
   void DrainLongCalls();
   Activity activity() const;
 

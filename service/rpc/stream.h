@@ -23,7 +23,7 @@ class Stream : public Call {
   // Asks for the next request, unless that is asked for already. The first comes unasked.
   virtual void Read() = 0;
 
-  // Serializes `response` now, and keeps `hold`, with the bytes that it has reserved, until gRPC
+  // Serializes `response` now, and keeps `hold`, with its charges, until gRPC
   // has sent it. The writer bounds the queue: by waiting for OnSent(), or with unsent_bytes().
   void Write(const google::protobuf::Message& response, std::shared_ptr<CallContext> hold = {}) {
     Queue(Serialize(response), std::move(hold));

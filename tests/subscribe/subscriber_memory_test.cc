@@ -123,6 +123,18 @@ TEST_F(SubscriberMemoryTest, OneThatFillsTheBacklogWithAnUnreadMessageIsCutOffIn
   EXPECT_FALSE(quick.mailbox.closed());
 }
 
+TEST_F(SubscriberMemoryTest, OneThatIsBarelyBehindDoesNotPayForAnothersUnreadMessage) {
+  Subscriber& stalled = Join("a");
+  Subscriber& quick = Join("b");
+  Publish("a", kShare / 4 - 2000);
+  const std::vector<NoticePtr> sending = Take(stalled);
+  for (int i = 0; i < 20; ++i) Publish("b", 100);
+  ASSERT_FALSE(quick.mailbox.closed());
+  v1::SubscribeResponse last;
+  ASSERT_TRUE(last.ParseFromString(*Take(quick).back()));
+  EXPECT_TRUE(last.gap());
+}
+
 TEST_F(SubscriberMemoryTest, CommandsStayChargedUntilRedisAnswers) {
   Subscriber subscriber{{{false, std::string(4000, 'x')}}, kShare, cache::Mailbox([] {})};
   switchboard_.Add(subscriber);

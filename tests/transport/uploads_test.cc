@@ -44,6 +44,14 @@ class UploadsTest : public testing::Test {
   TimePoint now_;
 };
 
+TEST_F(UploadsTest, WhatRefusedCallsSentFadesBesideAnIdleStream) {
+  Open(Kind::kManyRequests, 1);
+  for (int i = 0; i < 1000; ++i) uploads_.NoteUnread();
+  Pass(milliseconds(10), 16 * kMiB);
+  Pass(seconds(2));
+  EXPECT_EQ(held_mib(), 0);
+}
+
 TEST_F(UploadsTest, UnaryCallsTakeTurnsInOrderAndStreamsTakeNone) {
   Open(Kind::kUnary, 6);
   Open(Kind::kManyRequests, 10);

@@ -64,15 +64,18 @@ class BatchStream final : public CacheStream {
   }
   void OnEndOfRequests() override { End(absl::OkStatus()); }
   void OnDrain() override { End(rpc::ShuttingDown()); }
-  // Batches still wait only if the caller has left.
+  // Batches still wait only if the caller has left, or the stream was ended for want of memory.
   void OnEnd() override {
     CacheStream::OnEnd();
+    const absl::Status why = stream().departure() != Departure::kNone
+                                 ? absl::OkStatus()
+                                 : MakeError(Reason::kOverloaded, "the stream was ended");
     for (const auto& batch : waiting_) {
       if (!batch->reception.refusal.ok()) continue;
       cache::Job& job = *batch->reception.job;
       job.call->Abandon(stream().departure());
-      cache::ObserveAbandoned(job, batch->request);
-      Observe(job, absl::OkStatus(), 0);
+      cache::ObserveAbandoned(job, batch->request, why);
+      Observe(job, why, 0);
     }
   }
 

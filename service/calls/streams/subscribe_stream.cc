@@ -71,7 +71,7 @@ class SubscribeStream final : public rpc::StreamHandler {
 
   void Leave(const absl::Status& status, Departure departure = Departure::kNone) {
     if (subscription_ || !status.ok()) {
-      // A job of its own: the request's was let go with its charge, and to last long is no fault.
+      // A job of its own, timed from now, so that a long subscription is not logged as slow.
       cache::Job ending(grant_, std::make_shared<CallContext>(), kind_, Now(), 0);
       ending.call->Abandon(departure);
       ending.observer.RequestEnded(status, 0, [this] { return TraceIdOf(stream()); });

@@ -142,7 +142,7 @@ void ConnectionTable::CutUploads() {
   std::ranges::sort(watched_, std::greater(), &Watched::held);
   // Going well below the limit leaves the remaining uploads room to end.
   std::size_t excess = upload_bytes_ - std::min<std::size_t>(upload_bytes_, limit / 4 * 3);
-  // The connection that is furthest keeps one request. Otherwise none might ever be whole.
+  // The connection that holds the most keeps one request. Otherwise none might ever be whole.
   std::size_t spared = UploadEstimate::ForRequest(sizes().request) + kOpenCallBytes;
   for (const Watched& watched : watched_) {
     if (excess == 0) break;

@@ -11,8 +11,8 @@ namespace cistern::service::rpc {
 // Charges what an open call holds whatever its requests are: a stream itself, and the headers of
 // any call where they are unusually large. Thread-safe. It must outlive its charges.
 //
-// The first few calls of a connection may draw on a reserve outside the budget. So another caller's
-// flood does not keep them out, and neither does a budget too small for any stream.
+// The first few calls of a connection may draw on a reserve outside the budget. So a flood on a few
+// other connections does not keep them out, and neither does a budget too small for any stream.
 class OpenCalls {
  public:
   static constexpr std::size_t kReserveBytes = std::size_t{16} << 20;

@@ -46,6 +46,11 @@ bool Uploads::Remove(Upload& upload) {
   return true;
 }
 
+void Uploads::NoteUnread() {
+  const MutexLock lock(mutex_);
+  ++discarded_windows_;
+}
+
 std::optional<std::size_t> Uploads::Held() const {
   const MutexLock lock(mutex_);
   if (reading_.empty() && UnreadCalls() == 0) return std::nullopt;

@@ -69,15 +69,17 @@ class Uploads {
   [[nodiscard]] bool EndRead(Upload& upload, std::optional<std::size_t> bytes);
   // Takes out an upload that is not being read. False if there was none to take out.
   bool Remove(Upload& upload);
+  // Says that a call was refused from its headers, so that gRPC discards what it sends.
+  void NoteUnread();
   // Counts an allowance of UploadEstimate's. Lock-free.
   void Explain(std::size_t bytes) { overhead_.fetch_add(bytes, std::memory_order_relaxed); }
 
   // The bytes that the uploads hold, as of the last Review(). Empty if there is no upload.
   std::optional<std::size_t> Held() const;
   // Brings the estimate up to date, and passes on the turns of stalled uploads. `received` gives
-  // the bytes that have come since the last review. Returns how many had come by that review, and
-  // no call has since begun, given a request or been refused. So CutTo() always has its chance
-  // first.
+  // the bytes that have come since the last review. Returns the bytes that earlier reviews have
+  // seen arrive since a call last began, gave a request or was refused. This review's are left out,
+  // so that CutTo() can act before the connection is closed for them.
   std::size_t Review(TimePoint now, const Sizes& sizes, absl::FunctionRef<std::size_t()> received);
   // Refuses uploads, the newest first, until the rest cannot hold more than `bytes`. Returns what
   // they then hold.

@@ -61,14 +61,14 @@ void Poller::Stop() {
   thread_.join();
 }
 
-void Poller::Watch(LongCall& call) {
+void Poller::Watch(Drainable& call) {
   if (draining_) return call.Drain();
-  long_calls_.insert(&call);
+  drainables_.insert(&call);
 }
 
 void Poller::OnDrain(bool /*ok*/) {
   draining_ = true;
-  for (LongCall* call : std::exchange(long_calls_, {})) call->Drain();
+  for (Drainable* call : std::exchange(drainables_, {})) call->Drain();
 }
 
 }  // namespace cistern::service::rpc

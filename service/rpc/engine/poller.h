@@ -31,12 +31,12 @@ class Poller {
   };
 
   // A call that a drain must end.
-  class LongCall {
+  class Drainable {
    public:
     virtual void Drain() = 0;
 
    protected:
-    ~LongCall() = default;
+    ~Drainable() = default;
   };
 
   // The references outlive the poller.
@@ -58,8 +58,8 @@ class Poller {
   ConnectionCache& connections() { return connections_; }
   OpenCalls& open_calls() { return open_calls_; }
   // Drains `call` now if a drain has begun.
-  void Watch(LongCall& call);
-  void Forget(LongCall& call) { long_calls_.erase(&call); }
+  void Watch(Drainable& call);
+  void Forget(Drainable& call) { drainables_.erase(&call); }
 
  private:
   void Poll(Duration nap);
@@ -73,7 +73,7 @@ class Poller {
   grpc::Alarm drain_alarm_;
   Tag drain_tag_ = Tag::Of<&Poller::OnDrain>(this);
   bool draining_ = false;
-  std::unordered_set<LongCall*> long_calls_;
+  std::unordered_set<Drainable*> drainables_;
   std::thread thread_;
 };
 

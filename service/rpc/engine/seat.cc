@@ -35,7 +35,13 @@ absl::Status Seat::Take(const Call& call, grpc::ServerContext& grpc) {
   }
   uploads().Explain(UploadEstimate::ForHeaders(opening.header_bytes));
 
-  if (absl::Status refusal = route_.Screen(call); !refusal.ok()) return refusal;
+  absl::Status refusal = route_.Screen(call);
+  if (refusal.ok()) refusal = ChargeFor(opening);
+  if (!refusal.ok()) uploads().NoteUnread();
+  return refusal;
+}
+
+absl::Status Seat::ChargeFor(const OpenCalls::Opening& opening) {
   absl::StatusOr<Charge> charge = poller_.open_calls().Open(opening);
   if (!charge.ok()) {
     CountOverload();

@@ -37,6 +37,8 @@ class Seat {
   Uploads& uploads() const { return connection_->uploads; }
 
  private:
+  absl::Status ChargeFor(const OpenCalls::Opening& opening);
+
   Poller& poller_;
   const Route& route_;
   std::shared_ptr<CallerConnection> connection_;

@@ -18,6 +18,7 @@
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
 #include "service/rpc/engine/seat.h"
+#include "service/rpc/engine/timing.h"
 
 namespace cistern::service::rpc {
 namespace {
@@ -26,23 +27,11 @@ namespace {
 // responses is then reset, and loses what it has not read. So the status follows them by this much.
 constexpr auto kLingerTime = std::chrono::milliseconds(100);
 
-// How long a caller may take to read one response, in a drain and once its stream has failed. The
-// status cannot overtake that response, so past this time the stream is cancelled.
-constexpr auto kReadingTimeInDrain = std::chrono::seconds(1);
-constexpr auto kReadingTimeAfterFailure = std::chrono::seconds(10);
-constexpr Duration kReadingTimePerByte(250);  // Added to either: a second for 4 MB.
-
-gpr_timespec FromNow(Duration delay) {
-  // gRPC rounds any span up to a millisecond, and gives it to a timer thread.
-  return delay > Duration::zero() ? gpr_time_from_nanos(delay.count(), GPR_TIMESPAN)
-                                  : gpr_inf_past(GPR_CLOCK_MONOTONIC);
-}
-
 // Keeps itself alive while gRPC holds one of its tags. The lock of its connection's Uploads is
 // taken before its own.
 class QueuedStream final : private Seat,
                            public GrpcCall<Stream>,
-                           private Poller::LongCall,
+                           private Poller::Drainable,
                            private Upload {
  public:
   QueuedStream(Poller& poller, const Route& route) : Seat(poller, route), Upload(route.kind) {}
@@ -149,9 +138,8 @@ class QueuedStream final : private Seat,
   TimePoint WriteDeadline() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const bool failed = status_ && !status_->ok() && headers_sent_;
     if (!sending_ || over_ || !(draining_ || failed)) return kNever;
-    const auto bytes = static_cast<Duration::rep>(unsent_.empty() ? 0 : unsent_.front().size);
     return sending_since_ + (draining_ ? kReadingTimeInDrain : kReadingTimeAfterFailure) +
-           bytes * kReadingTimePerByte;
+           ReadingTimeFor(unsent_.empty() ? 0 : unsent_.front().size);
   }
 
   void TimeTheWrite() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {

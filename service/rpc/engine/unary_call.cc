@@ -1,8 +1,10 @@
+#include <grpcpp/alarm.h>
 #include <grpcpp/server_context.h>
 #include <grpcpp/support/async_stream.h>
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -13,14 +15,18 @@
 #include "service/rpc/engine/outgoing.h"
 #include "service/rpc/engine/poller.h"
 #include "service/rpc/engine/seat.h"
+#include "service/rpc/engine/timing.h"
 
 namespace cistern::service::rpc {
 namespace {
 
+// In a drain, between looks at whether a caller has left its answer unread.
+constexpr auto kUnreadAnswerCheck = std::chrono::milliseconds(100);
+
 // Deletes itself once its answer has been sent and gRPC has said that the call is over.
 class QueuedUnaryCall final : private Seat,
                               public GrpcCall<UnaryCall>,
-                              private Poller::LongCall,
+                              private Poller::Drainable,
                               private Upload {
  public:
   QueuedUnaryCall(Poller& poller, const Route& route) : Seat(poller, route), Upload(route.kind) {
@@ -33,8 +39,8 @@ class QueuedUnaryCall final : private Seat,
   google::protobuf::Arena& arena() override { return *arena_; }
 
   void CancelOnDrain() override {
-    watched_ = true;
-    poller().Watch(*this);
+    cancels_on_drain_ = true;
+    if (drain_timer_) CancelWork();
   }
 
   void Finish(Pieces response) override {
@@ -42,13 +48,13 @@ class QueuedUnaryCall final : private Seat,
     // The allowance for headers covers a small response, which spares this thread a shared write.
     if (bytes.Length() > kOpenCallBytes)
       uploads().Explain(UploadEstimate::ForResponse(bytes.Length()));
-    Conclude(absl::StatusCode::kOk);
+    Conclude(absl::StatusCode::kOk, bytes.Length());
     io_.Finish(bytes, grpc::Status::OK, &sent_tag_);
   }
 
   void Fail(const absl::Status& error) override {
     const absl::Status reported = drained_ ? ShuttingDown() : error;
-    Conclude(reported.code());
+    Conclude(reported.code(), 0);
     io_.FinishWithError(ToGrpc(reported, grpc_), &sent_tag_);
   }
 
@@ -81,19 +87,44 @@ class QueuedUnaryCall final : private Seat,
   }
 
   void Handle() {
+    poller().Watch(*this);
     arena_.emplace(first_block_.data(), first_block_.size());
     std::get<UnaryHandler>(route().method.handler)(*this, GrpcPayload(request_, poller().limits()));
   }
 
-  void Conclude(absl::StatusCode code) {
+  void Conclude(absl::StatusCode code, std::size_t response_bytes) {
     arena_.reset();
-    handling_time_.store(Now() - start_time(), std::memory_order_relaxed);
+    const TimePoint now = Now();
+    handling_time_.store(now - start_time(), std::memory_order_relaxed);
+    read_by_.store(now + kReadingTimeInDrain + ReadingTimeFor(response_bytes),
+                   std::memory_order_relaxed);
     code_.store(code, std::memory_order_release);
   }
 
   void Drain() override {
+    SetDrainTimer();
+    if (cancels_on_drain_) CancelWork();
+  }
+
+  void CancelWork() {
     drained_ = true;
     context_->Cancel();
+  }
+
+  void SetDrainTimer() {
+    ++events_left_;
+    drain_timer_.emplace().Set(poller().queue(), FromNow(kUnreadAnswerCheck), &drain_tag_);
+  }
+
+  void OnDrainTimer(bool ok) {
+    if (events_left_ == 1) return OnEvent(ok);
+    if (Now() < read_by_.load(std::memory_order_relaxed)) {
+      SetDrainTimer();
+    } else {
+      grpc_.TryCancel();
+      Vacate();  // If the whole connection is blocked, gRPC keeps the write until that closes.
+    }
+    OnEvent(ok);
   }
 
   // The call is counted here, since only now is it known whether the caller stayed for its answer.
@@ -112,7 +143,7 @@ class QueuedUnaryCall final : private Seat,
 
   void OnEvent(bool /*ok*/) {
     if (--events_left_ > 0) return;
-    if (watched_) poller().Forget(*this);
+    poller().Forget(*this);
     delete this;
   }
 
@@ -122,8 +153,11 @@ class QueuedUnaryCall final : private Seat,
   Tag read_tag_ = Tag::Of<&QueuedUnaryCall::OnRead>(this);
   Tag over_tag_ = Tag::Of<&QueuedUnaryCall::OnOver>(this);
   Tag sent_tag_ = Tag::Of<&QueuedUnaryCall::OnEvent>(this);
-  std::atomic<int> events_left_ = 2;  // The answer and the end; a read that has begun adds one.
-  bool watched_ = false;
+  Tag drain_tag_ = Tag::Of<&QueuedUnaryCall::OnDrainTimer>(this);
+  std::atomic<int> events_left_ = 2;  // The answer and the end; a read or a timer adds one.
+  bool cancels_on_drain_ = false;
+  std::optional<grpc::Alarm> drain_timer_;   // Set from the start of a drain.
+  std::atomic<TimePoint> read_by_ = kNever;  // For the answer, in a drain.
   std::atomic<bool> drained_ = false;
   std::atomic<absl::StatusCode> code_{};  // Of the answer.
   std::atomic<Duration> handling_time_{};

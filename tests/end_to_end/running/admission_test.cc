@@ -65,6 +65,37 @@ TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
               ElementsAre(IsError("UNKNOWN_CACHE")));
 }
 
+// A deletion holds its key three times, and a read that fills the near cache four.
+TEST(LongKeysTest, TheirFurtherCopiesAreCharged) {
+  for (const std::string rpc : {"GetMany", "DeleteMany", "Batch"}) {
+    RedisServer redis;
+    const CisternProcess cistern(
+        OneCache(redis.url(), std::string(kLongTimeouts) + "near_cache: {}"));
+    ASSERT_TRUE(WaitUntil([&] {
+      return cistern.Get("a").ok() && cistern.Metrics().Sum("cistern_near_cache_entries") == 1;
+    }));
+    redis.Freeze();
+    std::deque<Flood> calls;
+    for (int call = 1; call <= 4; ++call) {
+      v1::GetManyRequest keys;
+      v1::BatchRequest deletes;
+      for (int i = 0; i < 500; ++i) {
+        keys.add_keys(std::to_string(call * 1000 + i) + std::string(15'000, 'x'));
+        deletes.add_operations()->mutable_delete_()->set_key(keys.keys(i));
+      }
+      const std::string request =
+          rpc == "Batch" ? deletes.SerializeAsString() : keys.SerializeAsString();
+      calls.emplace_back(cistern, rpc, request, 1);
+      const double charged = call * 500 * 15'000.0 * (rpc == "GetMany" ? 4 : 3);
+      EXPECT_TRUE(WaitUntil([&] {
+        return cistern.Metrics().Sum("cistern_pending_bytes") > charged;
+      })) << rpc;
+    }
+    redis.Thaw();
+    for (Flood& call : calls) EXPECT_EQ(call.Wait(), (Tally{{"ok", 1}})) << rpc;
+  }
+}
+
 TEST_F(AdmissionTest, GetManyStopsAtTheFirstValueThatDoesNotFit) {
   Store("near:large", 3 * kMiB);
   ASSERT_TRUE(WaitUntil(

@@ -35,6 +35,14 @@ class MemoryBoundTest : public MemoryFixture {
  protected:
   static std::string Filler(std::size_t size) { return "'" + std::string(size, 'x') + "'"; }
 
+  static std::string LongNearKeys() {
+    v1::GetManyRequest request;
+    for (int i = 0; i < 1000; ++i) {
+      request.add_keys("near" + std::to_string(i) + std::string(15'000, 'x'));
+    }
+    return request.SerializeAsString();
+  }
+
   static std::vector<Workload> Workloads() {
     const std::string largest = Filler(15 * kMiB);
     const std::string set_in_batch = "operations {set {key: 'b' value: ";
@@ -58,6 +66,10 @@ class MemoryBoundTest : public MemoryFixture {
         // Many operations.
         {"Batch", Bytes<v1::BatchRequest>("operations {increment {key: 'n'}}", 5000), {.calls = 8}},
         {"DeleteMany", Bytes<v1::DeleteManyRequest>("keys: 'absent'", 5000), {.calls = 8}},
+        // Long keys.
+        {"DeleteMany", Bytes<v1::DeleteManyRequest>("keys: " + Filler(15'000), 1000), {.calls = 8}},
+        {"GetMany", LongNearKeys(), {.calls = 8}},
+        {"GetOrClaim", Bytes<v1::GetOrClaimRequest>("key: " + largest), {.calls = 8}},
         // Large replies, read or not.
         {"Get", Bytes<v1::GetRequest>("key: 'large'"), {.calls = 30}},
         {"Get", Bytes<v1::GetRequest>("key: 'large'"), {.calls = 30, .reads = false}},

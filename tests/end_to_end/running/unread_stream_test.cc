@@ -1,10 +1,11 @@
-// Streams whose caller has stopped reading.
+// Calls whose caller has stopped reading.
 
 #include <gtest/gtest.h>
 
 #include <csignal>
 #include <string>
 
+#include "tests/end_to_end/running/flood.h"
 #include "tests/support/service/fixtures.h"
 
 namespace cistern::test {
@@ -46,6 +47,15 @@ TEST_F(UnreadStreamTest, ABatchStreamDoesNotHoldUpTheExit) {
   for (int i = 0; i < 100; ++i) ASSERT_TRUE(stream.Write("operations {get {key: 'large'}}"));
   ExpectAPromptExit();
   EXPECT_FALSE(stream.Finish().ok());
+}
+
+TEST_F(UnreadStreamTest, AnUnreadUnaryResponseDoesNotHoldUpTheExit) {
+  redis_.Command("SETRANGE", "large", 900'000, "x");
+  const std::string get = Proto<v1::GetRequest>("key: 'large'").message.SerializeAsString();
+  const StreamFlood callers(cistern_, "cistern.v1.CacheService/Get", 100,
+                            {.request = get, .times = 1, .closes = true, .reads = false});
+  ASSERT_TRUE(WaitUntil([&] { return cistern_.Metrics().Sum("cistern_operations_total") == 100; }));
+  ExpectAPromptExit();
 }
 
 // gRPC cannot even cancel a stream on a connection that takes no bytes.
