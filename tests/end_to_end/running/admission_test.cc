@@ -23,12 +23,17 @@ TEST_F(AdmissionTest, LargeCommandsOnBorrowedConnectionsAreRefusedPastTheShare) 
   redis_.Freeze();
   Proto<v1::BorrowRequest> set = "args: ['SET', 'a']";
   set.message.add_args(std::string(15 * kMiB, 'x'));
-  for (auto& stream : streams) stream.Write(set);
-  // Half of 256 MiB, and each request is held twice.
   const auto refused = [&] {
     return cistern_.Metrics().Sum("cistern_operations_total", {{"outcome", "OVERLOADED"}});
   };
-  EXPECT_TRUE(WaitUntil([&] { return refused() == 32 - 4; }));
+  // Half of 256 MiB takes four, since each request is held twice. They go one at a time, or the
+  // limit on uploads might end them before they ask to be admitted.
+  for (int sent = 1; sent <= 32; ++sent) {
+    streams[sent - 1].Write(set);
+    ASSERT_TRUE(WaitUntil([&] {
+      return sent <= 4 ? Gauge("cistern_pending_bytes") >= sent * 30.0 * kMiB : refused() == sent - 4;
+    })) << "request " << sent;
+  }
   EXPECT_THAT(cistern_.Set("a", "1", "calm"), Succeeds());
   redis_.Thaw();
   int stored = 0;
