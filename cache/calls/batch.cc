@@ -11,14 +11,9 @@
 namespace cistern::cache {
 namespace {
 
-template <typename Visit>
-void ForEachOperation(const SkimmedBatch& request, Visit visit) {
-  request.ForEach([&](std::string_view key) { visit(Operation::PlainGet(key)); },
-                  [&](const v1::Operation& operation) { visit(Operation::Of(operation)); });
-}
-
 void AddSection(BatchPlan& plan, const SkimmedBatch& request) {
-  ForEachOperation(request, [&](const Operation& operation) { plan.Add(operation); });
+  request.ForEach([&](std::string_view key) { plan.AddPlainGet(key); },
+                  [&](const v1::Operation& operation) { plan.Add(Operation::Of(operation)); });
   plan.EndSection(request.atomic() ? Venue::kAtomicBatch : Venue::kBatch);
 }
 
@@ -67,9 +62,11 @@ void RunRound(std::shared_ptr<CallContext> round, std::span<const StreamMessage>
 
 void ObserveAbandoned(Job& job, const SkimmedBatch& request, const absl::Status& why) {
   job.observer.BatchBegan();
-  ForEachOperation(request, [&](const Operation& operation) {
-    job.observer.OperationEnded(operation.kind(), why);
-  });
+  const auto observe = [&](const Operation& ended) {
+    job.observer.OperationEnded(ended.kind(), why);
+  };
+  request.ForEach([&](std::string_view key) { observe(Operation::PlainGet(key)); },
+                  [&](const v1::Operation& operation) { observe(Operation::Of(operation)); });
 }
 
 }  // namespace cistern::cache

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "absl/container/fixed_array.h"
 #include "absl/container/inlined_vector.h"
@@ -21,6 +22,8 @@ class BatchPlan {
  public:
   struct Entry {
     explicit Entry(const Operation& planned) : operation(planned) { read.key = planned.fields.key; }
+    // Built in place, since most entries are of this kind.
+    explicit Entry(std::string_view key) : operation(Operation::PlainGet(key)) { read.key = key; }
 
     Operation operation;
     KeyRead read;  // All but a Get use only its `failure`.
@@ -45,6 +48,7 @@ class BatchPlan {
 
   // Adds an operation to the section under way. What it points into must outlive the run.
   void Add(const Operation& operation) { entries_.emplace_back(operation); }
+  void AddPlainGet(std::string_view key) { entries_.emplace_back(key); }
   void EndSection(Venue venue);
 
   // Checks the operations, and runs those that pass. Calls `done` on any thread, perhaps inline.

@@ -45,12 +45,12 @@ std::vector<const OperationRow*> IndexRows() {
   return index;
 }
 
+}  // namespace
+
 const OperationRow* RowAt(std::size_t field_number) {
   static const std::vector<const OperationRow*> kIndex = IndexRows();
   return field_number < kIndex.size() ? kIndex[field_number] : nullptr;
 }
-
-}  // namespace
 
 const OperationRows& AllOperationRows() {
   static const OperationRows kRows = GatherRows();
@@ -60,11 +60,6 @@ const OperationRows& AllOperationRows() {
 Operation Operation::Of(const v1::Operation& operation) {
   const OperationRow* row = RowAt(operation.kind_case());
   return row != nullptr ? Of(*row, row->request_in(operation)) : Operation();
-}
-
-Operation Operation::PlainGet(std::string_view key) {
-  static const OperationRow* const kGetRow = RowAt(v1::Operation::kGet);
-  return {.row = kGetRow, .fields = {.key = key}};
 }
 
 const RawArgs* Operation::raw_args() const {

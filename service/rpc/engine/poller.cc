@@ -63,12 +63,25 @@ void Poller::Stop() {
 
 void Poller::Watch(Drainable& call) {
   if (draining_) return call.Drain();
-  drainables_.insert(&call);
+  call.place = drainables_.size();
+  drainables_.push_back(&call);
+}
+
+void Poller::Forget(Drainable& call) {
+  if (!call.place) return;
+  const std::size_t place = *call.place;
+  drainables_[place] = drainables_.back();
+  drainables_[place]->place = place;
+  drainables_.pop_back();
+  call.place.reset();
 }
 
 void Poller::OnDrain(bool /*ok*/) {
   draining_ = true;
-  for (Drainable* call : std::exchange(drainables_, {})) call->Drain();
+  for (Drainable* call : std::exchange(drainables_, {})) {
+    call->place.reset();
+    call->Drain();
+  }
 }
 
 }  // namespace cistern::service::rpc

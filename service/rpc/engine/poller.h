@@ -5,11 +5,13 @@
 #include <grpcpp/completion_queue.h>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <thread>
-#include <unordered_set>
+#include <vector>
 
 #include "service/rpc/call.h"
 #include "service/rpc/callers/connection_table.h"
@@ -35,6 +37,8 @@ class Poller {
    public:
     virtual void Drain() = 0;
 
+    std::optional<std::size_t> place;  // The poller's own note of where it keeps the call.
+
    protected:
     ~Drainable() = default;
   };
@@ -59,7 +63,7 @@ class Poller {
   OpenCalls& open_calls() { return open_calls_; }
   // Drains `call` now if a drain has begun.
   void Watch(Drainable& call);
-  void Forget(Drainable& call) { drainables_.erase(&call); }
+  void Forget(Drainable& call);
 
  private:
   void Poll(Duration nap);
@@ -73,7 +77,7 @@ class Poller {
   grpc::Alarm drain_alarm_;
   Tag drain_tag_ = Tag::Of<&Poller::OnDrain>(this);
   bool draining_ = false;
-  std::unordered_set<Drainable*> drainables_;
+  std::vector<Drainable*> drainables_;
   std::thread thread_;
 };
 

@@ -31,8 +31,10 @@ TEST_F(AdmissionTest, LargeCommandsOnBorrowedConnectionsAreRefusedPastTheShare) 
   for (int sent = 1; sent <= 32; ++sent) {
     streams[sent - 1].Write(set);
     ASSERT_TRUE(WaitUntil([&] {
-      return sent <= 4 ? Gauge("cistern_pending_bytes") >= sent * 30.0 * kMiB : refused() == sent - 4;
-    })) << "request " << sent;
+      return sent <= 4 ? Gauge("cistern_pending_bytes") >= sent * 30.0 * kMiB
+                       : refused() == sent - 4;
+    })) << "request "
+        << sent;
   }
   EXPECT_THAT(cistern_.Set("a", "1", "calm"), Succeeds());
   redis_.Thaw();
