@@ -4,9 +4,8 @@
 #include <grpc/support/alloc.h>
 
 #include <cstddef>
-#include <functional>
-#include <string_view>
 
+#include "absl/strings/string_view.h"
 #include "service/rpc/engine/grpc_call.h"
 
 namespace cistern::service::rpc {
@@ -25,13 +24,13 @@ const std::shared_ptr<CallerConnection>& ConnectionCache::Of(grpc::ServerContext
   // ServerContext::peer() would copy it once more.
   const std::unique_ptr<char, decltype(&gpr_free)> text(grpc_call_get_peer(call.c_call()),
                                                         gpr_free);
-  const std::string_view peer = text.get();
-  Entry& entry = entries_[std::hash<std::string_view>()(peer) % entries_.size()];
-  if (entry.connection == nullptr || entry.peer != peer || entry.connection->closed) {
-    entry.peer = peer;
-    entry.connection = table_.Find(WithoutZone(PeerOf(call)));
+  const absl::string_view peer = text.get();
+  if (connections_.size() >= kMostEntries) connections_.clear();
+  std::shared_ptr<CallerConnection>& connection = connections_[peer];
+  if (connection == nullptr || connection->closed) {
+    connection = table_.Find(WithoutZone(PeerOf(call)));
   }
-  return entry.connection;
+  return connection;
 }
 
 }  // namespace cistern::service::rpc

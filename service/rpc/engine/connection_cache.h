@@ -3,10 +3,11 @@
 
 #include <grpcpp/server_context.h>
 
-#include <array>
+#include <cstddef>
 #include <memory>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "service/rpc/callers/connection_table.h"
 
 namespace cistern::service::rpc {
@@ -20,13 +21,12 @@ class ConnectionCache {
   const std::shared_ptr<CallerConnection>& Of(grpc::ServerContext& call);
 
  private:
-  struct Entry {
-    std::string peer;  // As gRPC spells it.
-    std::shared_ptr<CallerConnection> connection;
-  };
+  // Past this many it starts afresh, which is how closed connections are forgotten.
+  static constexpr std::size_t kMostEntries = 4096;
 
   const ConnectionTable& table_;
-  std::array<Entry, 1024> entries_;  // By the hash of the peer.
+  // By the peer, as gRPC spells it.
+  absl::flat_hash_map<std::string, std::shared_ptr<CallerConnection>> connections_;
 };
 
 }  // namespace cistern::service::rpc
