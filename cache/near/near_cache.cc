@@ -98,8 +98,13 @@ std::vector<NearCache::Tracking> NearCache::TrackingStates() const {
   }
   std::vector<Tracking> states;
   states.reserve(feeds_.size());
-  for (const auto& [node, feed] : feeds_) {
-    states.push_back({node->address().ToString(), feed->status()});
+  for (const redis::Topology::Shard& shard : topology_->shards) {
+    absl::Status status = feeds_.at(shard.primary)->status();
+    // A feed is ready a moment before UpdateCoverage lets its keys be kept.
+    if (status.ok() && coverage_[shard.first_slot] == 0) {
+      status = MakeError(Reason::kRedisNotReady, "still connecting");
+    }
+    states.push_back({shard.primary->address().ToString(), std::move(status)});
   }
   std::ranges::sort(states, {}, &Tracking::node);
   return states;

@@ -170,7 +170,7 @@ TEST_F(LastingMemoryTest, WaitersForManyClaimsPollAtABoundedRate) {
   std::int64_t repeated = 0;
   EXPECT_TRUE(WaitUntil([&] {
     repeated = redis_.CommandCount("eval") - before - kKeys;
-    return repeated >= 3 * kKeys;
+    return repeated >= std::int64_t{3} * kKeys;
   }));
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   EXPECT_LE(repeated, 8000 * elapsed.count() + 80);
