@@ -45,12 +45,12 @@ struct Shares {
       : open_calls(budget / 4 * 3),
         uploads(std::max(budget / 8 * 3, largest_request / 4 * 5)),
         idle_connections(std::max<std::size_t>(budget / (std::size_t{64} << 10), 1024)),
-        grpc_quota(open_calls / 2 + 2 * uploads) {}
+        grpc_quota(QuotaForOpenCalls(open_calls) + 2 * uploads) {}
 
   std::size_t open_calls;
   std::size_t uploads;
   std::size_t idle_connections;
-  // The last resort, which harms any caller. gRPC counts about half of what an open call holds.
+  // The last resort, which harms any caller.
   std::size_t grpc_quota;
 };
 
@@ -90,6 +90,9 @@ void TuneConnections(const Port::Options& options, grpc::ServerBuilder& builder)
   builder.AddChannelArgument(
       GRPC_ARG_MAX_CONCURRENT_STREAMS,
       ClampToInt(std::max(kCallsPerConnection, options.budget->limit() / kOpenCallBytes)));
+  // Later versions also count the calls that have just ended, and would refuse their successors.
+  builder.AddChannelArgument("grpc.http2.max_deallocating_streams",
+                             ClampToInt(kCallsPerConnection));
   FixUploadWindow(ClampToInt(options.upload_window), builder);
   if (options.max_connection_age > Duration::zero()) {
     builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,

@@ -42,6 +42,8 @@ bool ProbeForWindow(int bytes) {
 // With this experiment on, gRPC ignores the limit on a read's size.
 void ChooseSmallReadBuffers() { setenv("GRPC_EXPERIMENTS", "-tcp_read_chunks", /*replace=*/0); }
 
+std::size_t QuotaForOpenCalls(std::size_t bytes) { return bytes / 2; }
+
 }  // namespace cistern::service::rpc
 
 #else
@@ -54,6 +56,8 @@ bool ProbeForWindow(int /*bytes*/) { return false; }
 }  // namespace
 
 void ChooseSmallReadBuffers() {}
+
+std::size_t QuotaForOpenCalls(std::size_t bytes) { return bytes; }
 
 }  // namespace cistern::service::rpc
 

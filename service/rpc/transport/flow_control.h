@@ -3,6 +3,8 @@
 
 #include <grpcpp/server_builder.h>
 
+#include <cstddef>
+
 namespace cistern::service::rpc {
 
 // Fixes how many bytes a caller may send ahead, on each call and on each connection. Left alone,
@@ -14,6 +16,9 @@ void FixUploadWindow(int bytes, grpc::ServerBuilder& builder);
 // first must be called before any thread is started.
 void ChooseSmallReadBuffers();
 void LimitReadBuffers(grpc::ServerBuilder& builder);
+
+// How much of gRPC's own quota is taken by open calls that hold `bytes`.
+std::size_t QuotaForOpenCalls(std::size_t bytes);
 
 }  // namespace cistern::service::rpc
 
