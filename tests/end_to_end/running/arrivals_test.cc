@@ -93,7 +93,8 @@ TEST_F(ArrivalsTest, SilentStreamsAreCountedAndPastTheLimitRefused) {
   constexpr int kEach = kSanitized ? 7000 : 20'000;
   StreamFlood batches(cistern_, kBatchStreamMethod, kEach, {});
   StreamFlood watches(cistern_, "grpc.health.v1.Health/Watch", kEach, {});
-  ASSERT_TRUE(WaitForCalls("BatchStream", kEach) && WaitForCalls("Watch", kEach));
+  ASSERT_TRUE(WaitForCalls("BatchStream", kEach) && WaitForCalls("Watch", kEach))
+      << testing::PrintToString(batches.Cancel()) << testing::PrintToString(watches.Cancel());
   EXPECT_TRUE(WaitUntil([&] { return batches.ended() + watches.ended() >= 2 * kEach - 12'288; }));
   EXPECT_EQ(Sum("cistern_open_calls_max_bytes"), 192 * kMiB);
   EXPECT_NEAR(Sum("cistern_open_calls_bytes"), 192 * kMiB, kMiB);

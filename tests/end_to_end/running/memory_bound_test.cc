@@ -144,7 +144,7 @@ TEST_F(MemoryBoundTest, NoMixOfCallersAndFaultsPassesTheBoundOrFailsAQuietCaller
   Tally outcomes;
   {
     std::deque<Client> connections;
-    for (int i = 0; i < 5; ++i) connections.push_back(cistern_.NewClient());
+    for (int i = 0; i < 5; ++i) connections.push_back(cistern_.NewClient({.retries = false}));
     std::deque<StreamFlood> crowds;
     const auto dismiss_oldest = [&] {
       if (random() % 3 == 0) crowds.front().Cancel();

@@ -32,6 +32,9 @@ struct ClientOptions {
   std::string admin_token;
   std::string ca_file;  // Turns TLS on.
   Identity identity;    // For mutual TLS.
+  // gRPC's own, of calls that no server has seen. With them, version 1.51 can lose a read for ever
+  // when a call is refused in the middle of a large write.
+  bool retries = true;
 };
 
 struct CallOptions {
