@@ -23,6 +23,8 @@ function(cistern_configure_target target)
   # GCC 12 reports these inside std::string and std::optional once they are inlined.
   target_compile_options(${target} PRIVATE
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+  # GCC 16 sees malloc inside the operator new of Asio's coroutines, and objects to its delete.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
   # In a unity build GCC takes each source for a header, and objects to its coroutines' frames.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${CISTERN_WARNINGS_AS_ERRORS})
