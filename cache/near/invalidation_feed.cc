@@ -40,7 +40,11 @@ InvalidationFeed::InvalidationFeed(const std::shared_ptr<redis::Node>& node,
       listener_(std::make_shared<redis::Listener>(
           node->runtime().main_loop(),
           [node](redis::ConnectionCallback done) { node->BorrowListener(std::move(done)); })),
-      status_(MakeError(Reason::kRedisNotReady, "still connecting")) {}
+      status_(StillConnecting()) {}
+
+absl::Status InvalidationFeed::StillConnecting() {
+  return MakeError(Reason::kRedisNotReady, "still connecting");
+}
 
 absl::Status InvalidationFeed::status() const {
   const MutexLock lock(mutex_);

@@ -34,6 +34,8 @@ class InvalidationFeed final : public redis::Listener::Delegate {
 
   // OK while no write can go unreported.
   absl::Status status() const;
+  // What status() is at first.
+  static absl::Status StillConnecting();
   // The server whose writes it reports; 0 unless status() is OK.
   redis::ServerId server() const;
 

@@ -102,7 +102,7 @@ std::vector<NearCache::Tracking> NearCache::TrackingStates() const {
     absl::Status status = feeds_.at(shard.primary)->status();
     // A feed is ready a moment before UpdateCoverage lets its keys be kept.
     if (status.ok() && coverage_[shard.first_slot] == 0) {
-      status = MakeError(Reason::kRedisNotReady, "still connecting");
+      status = InvalidationFeed::StillConnecting();
     }
     states.push_back({shard.primary->address().ToString(), std::move(status)});
   }

@@ -55,20 +55,21 @@ absl::Status Malformed(const Descriptor& type) {
 
 // False if the bytes are malformed.
 bool OutlineTopLevel(CodedInputStream& input, Payload::Outline& outline) {
+  constexpr std::uint32_t kFirstFieldTag = Wire::MakeTag(1, Wire::WIRETYPE_LENGTH_DELIMITED);
+  constexpr std::uint32_t kItemTag = Wire::MakeTag(2, Wire::WIRETYPE_LENGTH_DELIMITED);
   while (const std::uint32_t tag = input.ReadTag()) {
-    const int field = Wire::GetTagFieldNumber(tag);
     int length = 0;
-    // SkipField() could do both, but it is not inlined, and a batch has a field for each item.
-    if (Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED) {
-      if (!Wire::SkipField(&input, tag)) return false;
-    } else if (!input.ReadVarintSizeAsInt(&length)) {
+    if (tag == kFirstFieldTag) {
+      if (!input.ReadVarintSizeAsInt(&length)) return false;
+      const int kept = std::min(length, kLongestFirstField);
+      if (!input.ReadString(&outline.first_field, kept) || !input.Skip(length - kept)) return false;
+    } else if (tag == kItemTag) {
+      // SkipField() could do this, but it is not inlined, and a batch has a field for each item.
+      if (!input.ReadVarintSizeAsInt(&length) || !input.Skip(length)) return false;
+    } else if (!Wire::SkipField(&input, tag)) {
       return false;
     }
-    const bool is_first = tag == Wire::MakeTag(1, Wire::WIRETYPE_LENGTH_DELIMITED);
-    const int kept = is_first ? std::min(length, kLongestFirstField) : 0;
-    if (is_first && !input.ReadString(&outline.first_field, kept)) return false;
-    if (field == 0 || !input.Skip(length - kept)) return false;
-    if (field == 2) ++outline.second_fields;
+    if (Wire::GetTagFieldNumber(tag) == 2) ++outline.second_fields;
   }
   return input.ConsumedEntireMessage();
 }

@@ -32,8 +32,8 @@ struct ClientOptions {
   std::string admin_token;
   std::string ca_file;  // Turns TLS on.
   Identity identity;    // For mutual TLS.
-  // gRPC's own, of calls that no server has seen. With them, version 1.51 can lose a read for ever
-  // when a call is refused in the middle of a large write.
+  // gRPC's own, of calls that no server has seen. With them on, a flood of large writes on version
+  // 1.51 has left a read unfinished, even after its deadline and a cancel.
   bool retries = true;
 };
 
