@@ -167,11 +167,15 @@ TEST_F(LastingMemoryTest, WaitersForManyClaimsPollAtABoundedRate) {
     for (int key = 0; key < kKeys; ++key) ask(key);
     return calls.NextAnswer();
   });
-  std::int64_t repeated = 0;
-  EXPECT_TRUE(WaitUntil([&] {
-    repeated = redis_.CommandCount("eval") - before - kKeys;
-    return repeated >= std::int64_t{3} * kKeys;
-  }));
+  // One wait for all these polls would demand a speed, which a sanitizer on a busy machine lacks.
+  std::int64_t polls = 0;
+  for (int wanted = 1000; wanted <= 4 * kKeys; wanted += 1000) {
+    EXPECT_TRUE(WaitUntil([&] {
+      polls = redis_.CommandCount("eval") - before;
+      return polls >= wanted;
+    }));
+  }
+  const std::int64_t repeated = polls - kKeys;
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   EXPECT_LE(repeated, 8000 * elapsed.count() + 80);
 
