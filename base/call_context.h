@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,13 +31,15 @@ struct Caller {
 enum class Departure { kNone, kDeadlineExceeded, kCancelled };
 
 // What travels with one unary call, or with one message of a stream. Shared by everyone who works
-// on it, and thread-safe once `caller`, `deadline` and `account` are set.
+// on it, and thread-safe once its plain members are set.
 class CallContext {
  public:
   Caller caller;
   TimePoint deadline = kNever;
   // Pays for the request and its replies. Null for Cistern's own commands, which are not counted.
   Account* account = nullptr;
+  // A larger reply is refused, whatever the response has room for.
+  std::size_t largest_reply = std::numeric_limits<std::size_t>::max();
   // Set for a blocking command, and for a caller that waits for another's claim.
   std::atomic<bool> waits_on_purpose = false;
 
@@ -70,6 +74,15 @@ class CallContext {
   bool cancelled() const { return cancelled_; }
   bool IsOver(TimePoint now) const { return cancelled_ || now >= deadline; }
 
+  // Asked just before a command is sent. False if the call is over.
+  [[nodiscard]] bool MaySend(bool writes, TimePoint now) {
+    if (IsOver(now)) return false;
+    if (writes && !sent_a_write_) sent_a_write_ = true;
+    return !cancelled_;  // Again, since Cancel()'s caller may have read the flag meanwhile.
+  }
+  // If this is false after Cancel(), no write of the call ever reaches Redis.
+  bool may_have_sent_a_write() const { return sent_a_write_; }
+
   // Cancel(), because the caller has left.
   void Abandon(Departure how) {
     departure_ = how;
@@ -92,6 +105,7 @@ class CallContext {
 
  private:
   std::atomic<bool> cancelled_ = false;
+  std::atomic<bool> sent_a_write_ = false;
   std::atomic<Departure> departure_ = Departure::kNone;
   Mutex mutex_;
   absl::AnyInvocable<void()> hook_ ABSL_GUARDED_BY(mutex_);

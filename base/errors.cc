@@ -38,6 +38,7 @@ constexpr std::array<ReasonRow, kReasonCount> kReasons = {{
     {"TIMEOUT", absl::StatusCode::kDeadlineExceeded},
     {"OUTCOME_UNKNOWN", absl::StatusCode::kUnknown},
     {"LEASE_REVOKED", absl::StatusCode::kAborted},
+    {"LOAD_FAILED", absl::StatusCode::kAborted},
 }};
 
 const ReasonRow& RowOf(Reason reason) { return kReasons[static_cast<std::size_t>(reason)]; }

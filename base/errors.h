@@ -29,8 +29,9 @@ enum class Reason {
   kTimeout,
   kOutcomeUnknown,
   kLeaseRevoked,
+  kLoadFailed,
 };
-inline constexpr std::size_t kReasonCount = static_cast<std::size_t>(Reason::kLeaseRevoked) + 1;
+inline constexpr std::size_t kReasonCount = static_cast<std::size_t>(Reason::kLoadFailed) + 1;
 
 // "INVALID_REQUEST", and so on.
 std::string_view Name(Reason reason);

@@ -38,6 +38,7 @@ Cache::Cache(redis::Runtime& runtime, Records& records, const Settings& settings
       audience_(std::make_shared<const Audience>(near_ ? Audience{.same_database = {near_}}
                                                        : Audience())),
       claims_(std::make_shared<ClaimQueues>(runtime.main_loop(), settings.name)),
+      refresher_(runtime.main_loop()),
       settings_(std::make_shared<const Settings>(settings)) {}
 
 bool Cache::CanBecome(const Settings& settings) const {

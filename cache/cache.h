@@ -11,6 +11,7 @@
 #include "base/ledger.h"
 #include "base/published.h"
 #include "cache/claims/claim_queue.h"
+#include "cache/claims/refresher.h"
 #include "cache/records/counters.h"
 #include "cache/records/hot_keys.h"
 #include "cache/records/records.h"
@@ -72,6 +73,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   // Who must hear of its writes. The registry keeps it current.
   Published<Audience>& audience() { return audience_; }
   ClaimQueues& claims() { return *claims_; }
+  Refresher& refresher() { return refresher_; }
   HotKeys& hot_keys() { return hot_keys_; }
   SlowCallLog& slow_calls() const { return records_.slow_calls; }
   // Those of earlier caches with its name too.
@@ -87,6 +89,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   const std::shared_ptr<NearCache> near_;
   Published<Audience> audience_;
   const std::shared_ptr<ClaimQueues> claims_;
+  Refresher refresher_;
   HotKeys hot_keys_;
   LookupCounters lookups_;
 

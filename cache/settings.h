@@ -4,8 +4,11 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "pool/clock.h"
@@ -23,6 +26,24 @@ struct NearCacheSettings {
   bool operator==(const NearCacheSettings&) const = default;
 };
 
+// What a client may do with a cache. Each level includes the ones before it.
+enum class Access { kNone, kRead, kWrite, kScript };
+
+// One entry of a cache's `scripts:`. Its Lua comes from exactly one of three places.
+struct Script {
+  std::string_view lua() const {
+    return !builtin.empty() ? builtin : !source.empty() ? source : source_in_file;
+  }
+
+  std::string source;
+  std::string source_file;
+  std::string source_in_file;      // What `source_file` held when the configuration was loaded.
+  std::string builtin;             // The Lua of one of builtin_scripts.h.
+  Access access = Access::kWrite;  // What a caller needs.
+
+  bool operator==(const Script&) const = default;
+};
+
 // One entry of `caches:`.
 struct Settings {
   std::string name;  // Letters, digits, '_', '-' and '.'.
@@ -31,6 +52,7 @@ struct Settings {
   Duration default_ttl = kOff;  // Positive, or kOff.
   double ttl_jitter = 0;        // From 0 to below 1.
   std::optional<NearCacheSettings> near_cache;
+  std::map<std::string, Script, std::less<>> scripts;
 
   bool operator==(const Settings&) const = default;
 };
@@ -43,9 +65,6 @@ struct Limits {
 
   bool operator==(const Limits&) const = default;
 };
-
-// What a client may do with a cache. Each level includes the ones before it.
-enum class Access { kNone, kRead, kWrite, kScript };
 
 }  // namespace cistern::cache
 

@@ -9,7 +9,7 @@ namespace cistern::cache {
 
 absl::Status PayForValue(CallContext& call, redis::Allowance& allowance, std::size_t bytes) {
   const auto size = static_cast<std::int64_t>(bytes);
-  const bool fits = allowance.fetch_sub(size) >= size || size == 0;
+  const bool fits = (allowance.fetch_sub(size) >= size || size == 0) && bytes <= call.largest_reply;
   if (fits && bytes <= redis::kPrepaidReplyBytes) return absl::OkStatus();
   if (auto charge = fits ? call.TryCharge(bytes) : std::nullopt) {
     call.Keep(*std::move(charge));

@@ -52,6 +52,8 @@ struct KeyRead {
   Value value;
   absl::Status failure;
   bool near_hit = false;
+  bool wants_expiry = false;
+  TimePoint expiry = kNever;  // When Redis will expire the key, if that was wanted and is known.
 };
 
 }  // namespace cistern::cache

@@ -76,6 +76,14 @@ caches:
     #   policy: adaptive
     #   max_ttl: 5m
     #   prefixes: ["product:"]
+    # scripts:
+    #   rate_limit:
+    #     builtin: token_bucket
+    #     access: write
+    #   reserve:
+    #     source_file: scripts/reserve.lua
+    #   size:
+    #     source: return redis.call('STRLEN', KEYS[1])
 
   # catalog:
   #   url: rediss://app@redis-0.example.com:6379

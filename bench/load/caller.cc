@@ -4,20 +4,10 @@
 #include <utility>
 
 #include "cli/rpc/channel.h"
+#include "cli/text/proto_time.h"
 
 namespace cistern::bench {
 namespace {
-
-void CountRead(const v1::GetResponse& response, Outcomes& outcomes) {
-  ++outcomes.succeeded;
-  ++(response.found() ? outcomes.hits : outcomes.misses);
-}
-
-void CountResult(const v1::Result& result, Outcomes& outcomes) {
-  if (result.has_error()) return outcomes.Fail(result.error());
-  if (result.has_get()) return CountRead(result.get(), outcomes);
-  ++outcomes.succeeded;
-}
 
 // What every mode shares: the call's context, and the way it ended.
 class CallerBase : public Caller {
@@ -59,7 +49,7 @@ class CallerBase : public Caller {
   template <typename Response>
   void ReportBatch(const Response& response) {
     Report([&](Outcomes& outcomes) {
-      for (const v1::Result& result : response.results()) CountResult(result, outcomes);
+      for (const v1::Result& result : response.results()) outcomes.Count(result);
     });
   }
 
@@ -70,7 +60,7 @@ class CallerBase : public Caller {
     // The reader lives in the call's own memory, so it need not be kept.
     auto* const reader =
         (setup_.stub.*start)(NewContext(setup_.options.timeout), request, &setup_.queue).release();
-    reader->Finish(&response, &status_, static_cast<Caller*>(this));
+    reader->Finish(&response, &status_, static_cast<Proceeder*>(this));
   }
 
   Setup setup_;
@@ -101,7 +91,7 @@ class UnaryCaller final : public CallerBase {
   }
 
   void Proceed(bool) override {
-    Report([&](Outcomes& outcomes) { CountResult(result_, outcomes); });
+    Report([&](Outcomes& outcomes) { outcomes.Count(result_); });
   }
 
  private:
@@ -141,7 +131,7 @@ class GetManyCaller final : public CallerBase {
 
   void Proceed(bool) override {
     Report([&](Outcomes& outcomes) {
-      for (const v1::GetResponse& result : response_.results()) CountRead(result, outcomes);
+      for (const v1::GetResponse& result : response_.results()) outcomes.Count(result);
     });
   }
 
@@ -182,7 +172,7 @@ class StreamCaller final : public CallerBase {
   }
 
  private:
-  Caller* Tag() { return this; }
+  Proceeder* Tag() { return this; }
 
   void Open() {
     grpc::ClientContext* const context =
@@ -211,6 +201,26 @@ class StreamCaller final : public CallerBase {
   std::function<void()> on_closed_;
 };
 
+class MultiplexCaller final : public CallerBase {
+ public:
+  using CallerBase::CallerBase;
+
+  void Send(int operations) override {
+    operations_ = operations;
+    BuildBatch(request_);
+    *request_.mutable_timeout() = cli::ToProto(setup_.options.timeout);
+    setup_.shared_stream.Send(request_, setup_.on_answer);
+  }
+
+  void Proceed(bool) override {}  // The stream has tags of its own.
+  void Close(std::function<void()> on_closed) override {
+    setup_.shared_stream.Close(std::move(on_closed));
+  }
+
+ private:
+  v1::MultiplexRequest request_;
+};
+
 }  // namespace
 
 std::unique_ptr<Caller> Caller::Make(Setup setup) {
@@ -221,6 +231,8 @@ std::unique_ptr<Caller> Caller::Make(Setup setup) {
       return std::make_unique<StreamCaller>(std::move(setup));
     case Mode::kGetMany:
       return std::make_unique<GetManyCaller>(std::move(setup));
+    case Mode::kMultiplex:
+      return std::make_unique<MultiplexCaller>(std::move(setup));
     default:
       return std::make_unique<UnaryCaller>(std::move(setup));
   }

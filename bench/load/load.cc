@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <deque>
 #include <future>
 #include <latch>
 #include <mutex>
@@ -59,7 +60,7 @@ std::unique_ptr<v1::CacheService::Stub> Connect(const LoadOptions& options) {
 void TakeAnswers(grpc::CompletionQueue& queue) {
   void* tag = nullptr;
   bool ok = false;
-  while (queue.Next(&tag, &ok)) static_cast<Caller*>(tag)->Proceed(ok);
+  while (queue.Next(&tag, &ok)) static_cast<Proceeder*>(tag)->Proceed(ok);
 }
 
 // Hands messages to callers: in a closed loop, each time that one is answered; at a fixed rate, on
@@ -68,13 +69,17 @@ class Load {
  public:
   Load(const LoadOptions& options, Workload& workload, const std::atomic<bool>& stop)
       : options_(options), stop_(stop), queues_(options.threads), slots_(options.concurrency) {
-    for (int i = 0; i < options.connections; ++i) stubs_.push_back(Connect(options));
+    for (int i = 0; i < options.connections; ++i) {
+      stubs_.push_back(Connect(options));
+      shared_streams_.emplace_back(options, *stubs_.back(), queues_[i % queues_.size()]);
+    }
     std::mt19937_64 seeds(options.seed);
     for (size_t i = 0; i < slots_.size(); ++i) {
       Slot& slot = slots_[i];
-      slot.caller = Caller::Make({options, workload, *stubs_[i % stubs_.size()],
-                                  queues_[i % queues_.size()], Workload::Random(seeds()),
-                                  [&](const Outcomes& outcomes) { OnAnswer(slot, outcomes); }});
+      slot.caller =
+          Caller::Make({options, workload, *stubs_[i % stubs_.size()], queues_[i % queues_.size()],
+                        shared_streams_[i % stubs_.size()], Workload::Random(seeds()),
+                        [&](const Outcomes& outcomes) { OnAnswer(slot, outcomes); }});
       idle_.push_back(&slot);
     }
     for (auto& queue : queues_) threads_.emplace_back(TakeAnswers, std::ref(queue));
@@ -168,6 +173,7 @@ class Load {
   const std::atomic<bool>& stop_;
   std::vector<std::unique_ptr<v1::CacheService::Stub>> stubs_;
   std::vector<grpc::CompletionQueue> queues_;
+  std::deque<SharedStream> shared_streams_;
   std::vector<Slot> slots_;
   std::vector<std::jthread> threads_;
 

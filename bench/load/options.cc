@@ -22,7 +22,7 @@ void CheckTogether(const LoadOptions& options) {
     if (!condition) throw cli::UsageError(message);
   };
   require(options.mode != Mode::kUnary || options.operations_per_message == 1,
-          "--batch needs --mode batch, stream or get-many");
+          "--batch needs --mode batch, stream, multiplex or get-many");
   require(options.mode != Mode::kGetMany || options.mix == Mix{options.mix[0]},
           "--mode get-many only reads: leave --mix out");
   require(std::max(options.connections, options.threads) <= options.concurrency,
@@ -43,7 +43,7 @@ std::vector<cli::Parameter> LoadParameters() {
   parameters.insert(
       parameters.end(),
       {
-          {"--mode", "unary, batch, stream or get-many", "MODE", "unary"},
+          {"--mode", "unary, batch, stream, multiplex or get-many", "MODE", "unary"},
           {"--batch", "Operations in a message, in the other modes than unary; 16", "N"},
           {"--mix", "Weights of get, set, del and incr; get=9,set=1", "MIX"},
           {"--keys", "How many different keys", "N", "10000"},
@@ -53,7 +53,7 @@ std::vector<cli::Parameter> LoadParameters() {
           {"--ttl", "How long written keys live", "DURATION", "1h"},
           {"--no-preload", "Do not write every key before the run"},
           {"--seed", "Seeds the choice of keys and operations", "N", "1"},
-          {"--concurrency", "Messages in flight, at most; streams, in that mode", "N", "64"},
+          {"--concurrency", "Messages in flight, at most; streams, with --mode stream", "N", "64"},
           {"--connections", "Connections to spread them over", "N", "1"},
           {"--threads", "Threads that take the answers", "N", "1"},
           {"--rate", "Operations a second; as many as possible if left out", "N"},
@@ -88,8 +88,8 @@ Mix ParseMix(const std::string& text) {
 }
 
 LoadOptions ReadLoadOptions(const cli::Arguments& arguments) {
-  const auto mode =
-      static_cast<Mode>(*arguments.Choice("--mode", {"unary", "batch", "stream", "get-many"}));
+  const auto mode = static_cast<Mode>(
+      *arguments.Choice("--mode", {"unary", "batch", "stream", "get-many", "multiplex"}));
   const char* const default_mix = mode == Mode::kGetMany ? "get" : "get=9,set=1";
   LoadOptions options = {
       .endpoint = cli::DataEndpoint(arguments),

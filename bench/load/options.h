@@ -13,7 +13,7 @@
 
 namespace cistern::bench {
 
-enum class Mode { kUnary, kBatch, kStream, kGetMany };
+enum class Mode { kUnary, kBatch, kStream, kGetMany, kMultiplex };
 enum class Distribution { kUniform, kZipf, kSequential };
 enum class OperationKind { kGet, kSet, kDelete, kIncrement };
 

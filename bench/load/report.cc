@@ -21,6 +21,17 @@ double PerSecond(int64_t count, Duration time) {
 
 }  // namespace
 
+void Outcomes::Count(const v1::GetResponse& response) {
+  ++succeeded;
+  ++(response.found() ? hits : misses);
+}
+
+void Outcomes::Count(const v1::Result& result) {
+  if (result.has_error()) return Fail(result.error());
+  if (result.has_get()) return Count(result.get());
+  ++succeeded;
+}
+
 void Outcomes::Fail(const v1::Error& error, int64_t count) {
   failures.try_emplace(error.reason(), Failure{0, error.message()}).first->second.count += count;
 }

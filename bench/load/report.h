@@ -17,6 +17,8 @@ struct Outcomes {
     std::string first_message;
   };
 
+  void Count(const v1::GetResponse& response);
+  void Count(const v1::Result& result);
   void Fail(const v1::Error& error, int64_t count = 1);
   void Add(const Outcomes& other);
   int64_t failed() const;

@@ -14,7 +14,7 @@ namespace {
 void AddSection(BatchPlan& plan, const SkimmedBatch& request) {
   request.ForEach([&](std::string_view key) { plan.AddPlainGet(key); },
                   [&](const v1::Operation& operation) { plan.Add(Operation::Of(operation)); });
-  plan.EndSection(request.atomic() ? Venue::kAtomicBatch : Venue::kBatch);
+  plan.EndSection(request.fields().atomic() ? Venue::kAtomicBatch : Venue::kBatch);
 }
 
 }  // namespace

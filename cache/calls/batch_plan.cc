@@ -9,17 +9,13 @@
 
 #include "base/errors.h"
 #include "cache/claims/drop_claim.h"
-#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "cache/operations/ttl.h"
 
 namespace cistern::cache {
 namespace {
 
-bool OnlyReads(const BatchPlan::Entry& entry) {
-  const OperationRow* row = entry.operation.row;
-  return row != nullptr && row->traits.nature == redis::Nature::kRead;
-}
+bool OnlyReads(const BatchPlan::Entry& entry) { return entry.operation.only_reads(); }
 
 }  // namespace
 
@@ -61,9 +57,10 @@ void BatchPlan::EncodeAndSend(const std::shared_ptr<BatchPlan>& self) {
     batch_.allowance = &section.allowance;
     section.venue == Venue::kAtomicBatch ? EncodeAtomic(section) : EncodeEach(section);
   }
-  reader_->Send(self, [this] {
+  reader_->Send(self, [this, self] {
     for (Section& section : sections_) CheckTransaction(section);
-    std::exchange(done_, nullptr)(*this);
+    if (claimants_.empty()) return std::exchange(done_, nullptr)(*this);
+    claimants_.Settle([this, self] { std::exchange(done_, nullptr)(*this); });
   });
 }
 
@@ -77,6 +74,14 @@ void BatchPlan::EncodeEach(Section& section) {
   for (Entry& entry : section.entries) {
     entry.read.failure = Check(entry.operation);
     if (!entry.read.failure.ok()) continue;
+    if (entry.operation.row->traits.claims) {
+      if (!AddClaimant(entry, section.venue)) continue;
+      if (IsWrittenLater(entry)) {
+        read_gets();
+        claimants_.ClaimInTurn(entry.claimant);
+        continue;
+      }
+    }
     if (entry.operation.row->looks_up() && !entry.operation.fields.bypass_near_cache) {
       gets.push_back(&entry.read);
       continue;
@@ -103,6 +108,10 @@ void BatchPlan::EncodeAtomic(Section& section) {
   for (Entry& entry : section.entries) {
     entry.first_reply = replies_so_far();
     absl::Status status = Check(entry.operation);
+    if (status.ok() && entry.operation.row->traits.never_atomic) {
+      status = Invalid(*grant_, fmt::format("{} cannot be part of an atomic batch",
+                                            entry.operation.kind().label()));
+    }
     if (status.ok()) status = Encode(entry, section.venue);
     if (!status.ok()) {
       section.failure =
@@ -122,7 +131,7 @@ absl::Status BatchPlan::Check(const Operation& operation) const {
   if (grant_->access < row->traits.access) {
     return grant_->Require(row->traits.access, row->kind.rpc());
   }
-  if (operation.fields.key.empty() && !row->traits.raw) {
+  if (operation.fields.key.empty() && !row->traits.raw && !row->traits.lists_keys) {
     return Invalid(*grant_, "key must not be empty");
   }
   if (!operation.fields.cache.empty()) {
@@ -131,7 +140,7 @@ absl::Status BatchPlan::Check(const Operation& operation) const {
   }
   if (row->looks_up()) return absl::OkStatus();
   // For its second command, or the drop of its claim.
-  return ChargeForKeyCopies(*grant_, *batch_.call, operation.fields.key, 1);
+  return ChargeForCopies(*grant_, *batch_.call, operation.fields.key.size());
 }
 
 absl::Status BatchPlan::Encode(Entry& entry, Venue venue) {
@@ -140,13 +149,38 @@ absl::Status BatchPlan::Encode(Entry& entry, Venue venue) {
     reader_->Read(std::array{&entry.read}, {.bypass_near_cache = true});
     return absl::OkStatus();
   }
-  Encoder encoder{*grant_, batch_, venue, command_table_, row->traits.nature, fields.key};
+  Encoder encoder{*grant_, batch_, venue, command_table_, entry.operation.nature(), fields.key};
   if (fields.ttl != nullptr) {
     const auto milliseconds = ToMilliseconds(*fields.ttl, "ttl");
     if (!milliseconds.ok()) return encoder.Refuse(MessageOf(milliseconds.status()));
     encoder.ttl = std::to_string(*milliseconds);
   }
   return row->encode(*request, encoder);
+}
+
+bool BatchPlan::AddClaimant(Entry& entry, Venue venue) {
+  const auto& request = static_cast<const v1::GetOrClaimRequest&>(*entry.operation.request);
+  const absl::StatusOr<Claimants::Place> place = claimants_.Add(request, venue, entry.read);
+  entry.claimant = place.value_or(0);
+  entry.read.failure = place.status();
+  return place.ok();
+}
+
+bool BatchPlan::IsWrittenLater(const Entry& entry) {
+  if (!last_writes_) {
+    last_writes_.emplace();
+    const auto table = command_table_.value_or(nullptr);
+    for (const Entry& writer : entries_) {
+      const Footprint footprint = writer.operation.FootprintBy(table.get());
+      if (!footprint.writes) continue;
+      if (footprint.keys.empty()) (*last_writes_)[""] = &writer;
+      for (const std::string_view key : footprint.keys) (*last_writes_)[key] = &writer;
+    }
+  }
+  return std::ranges::any_of(std::array<std::string_view, 2>{entry.read.key, ""}, [&](auto key) {
+    const auto last = last_writes_->find(key);
+    return last != last_writes_->end() && last->second > &entry;
+  });
 }
 
 void BatchPlan::DropClaim(Entry& entry) {
@@ -172,6 +206,19 @@ void BatchPlan::CheckTransaction(Section& section) {
   }
 }
 
+bool BatchPlan::MayWrite(const Section& section, const Entry& entry) const {
+  if (entry.operation.only_reads()) return false;
+  const std::size_t command =
+      section.venue == Venue::kAtomicBatch ? section.transaction : entry.end_reply - 1;
+  return entry.operation.raw_args() == nullptr ||
+         batch_.commands[command].nature != redis::Nature::kRead;
+}
+
+absl::Status BatchPlan::LostResponse(const Section& section, const Entry& entry) const {
+  const absl::Status too_large = ReplyTooLarge(*grant_);
+  return MayWrite(section, entry) ? WithMayHaveApplied(too_large) : too_large;
+}
+
 absl::Status BatchPlan::DecodeReplies(const Section& section, const Entry& entry,
                                       OperationRow::ResponseWriter write) {
   redis::Reply* first = nullptr;
@@ -183,8 +230,13 @@ absl::Status BatchPlan::DecodeReplies(const Section& section, const Entry& entry
     last = &replies[entry.end_reply - 1];
   } else {
     redis::Command& last_command = batch_.commands[entry.end_reply - 1];
-    if (!last_command.status.ok()) return last_command.status;
-    first_failure = batch_.commands[entry.first_reply].status;
+    const redis::Command& first_command = batch_.commands[entry.first_reply];
+    first_failure = first_command.status;
+    if (!last_command.status.ok()) {
+      const bool wrote = first_failure.ok() ? first_command.nature != redis::Nature::kRead
+                                            : MayHaveApplied(first_failure);
+      return wrote ? WithMayHaveApplied(last_command.status) : last_command.status;
+    }
     first = &batch_.commands[entry.first_reply].reply;
     last = &last_command.reply;
     const bool own_transaction = last_command.leading_replies > 0 && !last->items.empty();
@@ -194,13 +246,18 @@ absl::Status BatchPlan::DecodeReplies(const Section& section, const Entry& entry
     }
   }
   if (first_failure.ok() && first->is_error()) first_failure = InnerError(*grant_, *first);
-  if (last->is_error()) return InnerError(*grant_, *last);
+  if (last->is_error()) {
+    // A script keeps the writes that it made before its error.
+    const bool script =
+        entry.operation.nature() == redis::Nature::kScript && MayWrite(section, entry);
+    return script ? WithMayHaveApplied(InnerError(*grant_, *last)) : InnerError(*grant_, *last);
+  }
   if (entry.claim_drop) {
     absl::Status dropped = OutcomeOfClaimDrop(batch_.commands[*entry.claim_drop]);
     if (!dropped.ok()) return dropped;
   }
-  return entry.operation.row->decode({*grant_, start_, std::move(first_failure), *first, *last},
-                                     write);
+  return entry.operation.row->decode(
+      {*grant_, *entry.operation.request, start_, std::move(first_failure), *first, *last}, write);
 }
 
 }  // namespace cistern::cache

@@ -3,15 +3,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "absl/container/fixed_array.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/any_invocable.h"
+#include "cache/calls/claimants.h"
 #include "cache/calls/key_reader.h"
+#include "cache/jobs/observer.h"
 #include "cache/operations/operation.h"
 
 namespace cistern::cache {
@@ -26,11 +30,12 @@ class BatchPlan {
     explicit Entry(std::string_view key) : operation(Operation::PlainGet(key)) { read.key = key; }
 
     Operation operation;
-    KeyRead read;  // All but a Get use only its `failure`.
+    KeyRead read;  // One that looks no key up uses only its `failure`.
     // Its replies: among the batch's commands or, in an atomic section, in EXEC's array.
     std::uint32_t first_reply = 0;
     std::uint32_t end_reply = 0;
     std::optional<std::uint32_t> claim_drop;  // The command's index.
+    Claimants::Place claimant = 0;            // Of a GetOrClaim.
   };
 
   // The operations of one request.
@@ -50,6 +55,8 @@ class BatchPlan {
   void Add(const Operation& operation) { entries_.emplace_back(operation); }
   void AddPlainGet(std::string_view key) { entries_.emplace_back(key); }
   void EndSection(Venue venue);
+  // Keeps its reads from going to a replica.
+  void KeepToPrimaries() { batch_.primary_only = true; }
 
   // Checks the operations, and runs those that pass. Calls `done` on any thread, perhaps inline.
   using Callback = absl::AnyInvocable<void(BatchPlan&)>;
@@ -64,12 +71,18 @@ class BatchPlan {
   // Whether the operation succeeded; if not, `entry.read.failure` says why. If so, a Get has its
   // value in `entry.read`, and any other has given its response to `write`. Once for each entry.
   // REQUIRES: the section has no failure.
-  bool Decode(const Section& section, Entry& entry, OperationRow::ResponseWriter write) {
-    if (entry.read.failure.ok() && !entry.operation.row->looks_up()) {
-      entry.read.failure = DecodeReplies(section, entry, write);
-    }
+  bool Decode(const Section& section, Entry& entry, Observer& observer,
+              OperationRow::ResponseWriter write) {
+    if (!entry.read.failure.ok()) return false;
+    const OperationRow& row = *entry.operation.row;
+    if (row.looks_up()) observer.LookedUp(entry.read);
+    if (row.is_get()) return true;
+    entry.read.failure = row.traits.claims ? claimants_.Respond(entry.claimant, write)
+                                           : DecodeReplies(section, entry, write);
     return entry.read.failure.ok();
   }
+  // TOO_LARGE, for an operation that succeeded and whose response cannot be sent.
+  absl::Status LostResponse(const Section& section, const Entry& entry) const;
 
  private:
   void EncodeAndSend(const std::shared_ptr<BatchPlan>& self);
@@ -79,10 +92,15 @@ class BatchPlan {
   absl::Status Check(const Operation& operation) const;
   // REQUIRES: Check() has passed.
   absl::Status Encode(Entry& entry, Venue venue);
+  // False, with the entry failed, if it is refused.
+  bool AddClaimant(Entry& entry, Venue venue);
+  bool IsWrittenLater(const Entry& entry);
   void DropClaim(Entry& entry);
   void TakeBack(std::size_t first_command);
 
   void CheckTransaction(Section& section);
+  // REQUIRES: it was encoded.
+  bool MayWrite(const Section& section, const Entry& entry) const;
   absl::Status DecodeReplies(const Section& section, const Entry& entry,
                              OperationRow::ResponseWriter write);
 
@@ -94,6 +112,10 @@ class BatchPlan {
   std::size_t ended_entries_ = 0;
   TableOrError command_table_ = TableOrError::value_type();
   std::optional<KeyReader> reader_;
+  Claimants claimants_{*grant_, batch_};
+  // The last entry that writes each key, or under the empty key any key. Made when first needed.
+  std::optional<absl::flat_hash_map<std::string_view, const Entry*, std::hash<std::string_view>>>
+      last_writes_;
   const TimePoint start_ = Now();
   Callback done_;
 };

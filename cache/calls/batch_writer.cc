@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <utility>
 
-#include "cache/operations/checks.h"
 #include "cache/wire/results.h"
 
 namespace cistern::cache {
@@ -18,28 +17,27 @@ void WriteResults(BatchPlan& plan, BatchPlan::Section& section, Observer& observ
     const auto write = [&](const google::protobuf::Message& content) {
       response.AddResult(entry.operation.row->result_field, content);
     };
-    if (!plan.Decode(section, entry, write)) {
+    if (!plan.Decode(section, entry, observer, write)) {
       v1::Result result;
       SetError(entry.read.failure, result);
       response.AddResult(v1::Result::kErrorFieldNumber, result.error());
       summary.set_failed_count(summary.failed_count() + 1);
-    } else if (entry.operation.row->looks_up()) {
-      observer.LookedUp(entry.read);
+    } else if (entry.operation.row->is_get()) {
       response.AddValue(EncodedResponse::Of::kBatch, std::move(entry.read.value));
     }
   }
   response.Merge(summary);
 }
 
-void FitResults(const Grant& grant, BatchPlan::Section& section, EncodedResponse& response) {
-  if (response.size() <= grant.limits.max_message_size) return;
-  const absl::Status too_large = ReplyTooLarge(grant);
+void FitResults(const BatchPlan& plan, BatchPlan::Section& section, EncodedResponse& response) {
+  const std::size_t limit = plan.grant().limits.max_message_size;
+  if (response.size() <= limit) return;
   v1::BatchResponse fitted = response.TakeBatchResponse();
-  Fit(fitted, grant.limits.max_message_size, too_large);
+  Fit(fitted, limit, [&](std::size_t index) {
+    BatchPlan::Entry& entry = section.entries[index];
+    return entry.read.failure = plan.LostResponse(section, entry);
+  });
   response.Merge(fitted);
-  for (int i = 0; i < fitted.results_size(); ++i) {
-    if (fitted.results(i).has_error()) section.entries[i].read.failure.Update(too_large);
-  }
 }
 
 }  // namespace
@@ -48,20 +46,19 @@ absl::Status WriteUnaryResponse(BatchPlan& plan, BatchPlan::Section& section, Ob
                                 EncodedResponse& response) {
   BatchPlan::Entry& entry = section.entries.front();
   const auto write = [&](const google::protobuf::Message& content) { response.Merge(content); };
-  if (!plan.Decode(section, entry, write)) return entry.read.failure;
-  if (entry.operation.row->looks_up()) {
-    observer.LookedUp(entry.read);
+  if (!plan.Decode(section, entry, observer, write)) return entry.read.failure;
+  if (entry.operation.row->is_get()) {
     response.AddValue(EncodedResponse::Of::kGet, std::move(entry.read.value));
   }
   const bool fits = response.size() <= plan.grant().limits.max_message_size;
-  return fits ? absl::OkStatus() : ReplyTooLarge(plan.grant());
+  return fits ? absl::OkStatus() : plan.LostResponse(section, entry);
 }
 
 absl::Status WriteBatchResponse(BatchPlan& plan, BatchPlan::Section& section, Observer& observer,
                                 EncodedResponse& response) {
   if (section.failure.ok()) {
     WriteResults(plan, section, observer, response);
-    FitResults(plan.grant(), section, response);
+    FitResults(plan, section, response);
   }
   observer.BatchBegan();
   for (const BatchPlan::Entry& entry : section.entries) {

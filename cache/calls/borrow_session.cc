@@ -131,7 +131,9 @@ absl::Status BorrowSession::Conclude(Message& message) {
   if (redirect == redis::SessionRedirect::kNone) {
     DecodeRaw(reply, *message.response.mutable_reply());
     const bool fits = message.response.ByteSizeLong() <= grant_->limits.max_message_size;
-    return fits ? absl::OkStatus() : ReplyTooLarge(*grant_);
+    if (fits) return absl::OkStatus();
+    const absl::Status lost = ReplyTooLarge(*grant_);
+    return command.nature == redis::Nature::kRead ? lost : WithMayHaveApplied(lost);
   }
   if (redirect == redis::SessionRedirect::kKeyIsElsewhere) {
     return fail(

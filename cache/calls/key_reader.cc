@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "absl/container/fixed_array.h"
 #include "base/errors.h"
-#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "redis/io/answer.h"
 #include "redis/routing/router.h"
@@ -26,6 +26,15 @@ bool SpansNodes(const redis::Router& router, const redis::CommandBatch& batch) {
   return std::ranges::any_of(batch.commands, [&](const redis::Command& command) {
     return command.spread.fans_out() || shard_of(command) != first;
   });
+}
+
+// From PTTL. Empty if that failed or the key was gone; kOff if the key has no TTL.
+std::optional<Duration> TtlOf(const redis::Command& pttl) {
+  constexpr std::int64_t kNoTtl = -1;
+  constexpr auto kLongestTtl = std::chrono::milliseconds(std::chrono::years(100)).count();
+  if (!pttl.status.ok() || !pttl.reply.is_integer() || pttl.reply.integer < kNoTtl) return {};
+  if (pttl.reply.integer == kNoTtl) return kOff;
+  return std::chrono::milliseconds(std::min(pttl.reply.integer, kLongestTtl));
 }
 
 }  // namespace
@@ -59,6 +68,11 @@ void KeyReader::Ask(KeyRead& read, redis::CommandBatch& batch) {
       static_cast<std::uint32_t>(batch.Add(redis::Nature::kRead, read.key, {"GET", read.key}));
   asked_.push_back({&read, static_cast<std::uint32_t>(batch.commands.size() - 1),
                     batch.in_transaction() ? index : Asked::kWholeReply});
+  if (read.wants_expiry) AskForTtl(read.key, batch);
+}
+
+void KeyReader::AskForTtl(std::string_view key, redis::CommandBatch& batch) {
+  batch.Add(redis::Nature::kRead, key, {"PTTL", key});
 }
 
 void KeyReader::AskTogether(std::span<KeyRead* const> reads) {
@@ -101,6 +115,7 @@ void KeyReader::RecallSmall(std::span<KeyRead* const> reads) {
   const auto copy = [&](std::size_t index, const Entry& entry) {
     reads[index]->near_hit = true;
     if (!entry.found()) return;
+    reads[index]->expiry = entry.key_expiry;
     const std::size_t size = entry.value().size();
     auto* bytes = static_cast<char*>(small_values_.allocate(size, alignof(char)));
     reads[index]->value.Borrow({bytes, entry.value().copy(bytes, size)});
@@ -114,11 +129,12 @@ void KeyReader::RecallOrAsk(KeyRead& read) {
   const auto copy = [&](std::string_view value) {
     if (Pay(read, value.size(), *batch_.allowance)) read.value.Own(std::string(value));
   };
-  read.near_hit = near_->store().Find(read.key, start_, copy) != Store::Lookup::kUnknown;
+  read.near_hit =
+      near_->store().Find(read.key, start_, copy, &read.expiry) != Store::Lookup::kUnknown;
   if (read.near_hit) return;
   // A fill has the key twice more: in PTTL, and in the store.
   const bool fills =
-      near_->Covers(read.key) && ChargeForKeyCopies(grant_, *batch_.call, read.key, 2).ok();
+      near_->Covers(read.key) && ChargeForCopies(grant_, *batch_.call, 2 * read.key.size()).ok();
   fills ? LeadOrFollow(read) : Ask(read, batch_);
 }
 
@@ -129,6 +145,7 @@ void KeyReader::LeadOrFollow(KeyRead& read) {
     if (following.answered && reading->found &&
         Pay(*following.read, reading->value.size(), *following.allowance)) {
       following.read->value.Own(std::string(reading->value));
+      following.read->expiry = After(Now(), reading->ttl);
     }
     Arrive();
   };
@@ -144,7 +161,7 @@ void KeyReader::LeadOrFollow(KeyRead& read) {
   if (turn.fill == nullptr) return;
   leading_.push_back({read.key, asked_.back().command, std::move(turn.fill)});
   // No transaction: a write between GET and PTTL revokes the fill or erases the entry.
-  batch_.Add(redis::Nature::kRead, read.key, {"PTTL", read.key});
+  if (!read.wants_expiry) AskForTtl(read.key, batch_);
 }
 
 bool KeyReader::Pay(KeyRead& read, std::size_t bytes, redis::Allowance& allowance) const {
@@ -176,17 +193,13 @@ void KeyReader::FillNearCache(const Leading& leading) const {
   const redis::Command& pttl = batch_.commands[leading.command + 1];
   if (!get.status.ok() || !(get.reply.is_bulk() || get.reply.is_nil())) return;
 
-  constexpr std::int64_t kNoTtl = -1;
-  constexpr auto kLongestTtl = std::chrono::milliseconds(std::chrono::years(100)).count();
-  Reading reading{.found = get.reply.is_bulk(), .value = get.reply.text};
-  const bool knows_ttl =
-      pttl.status.ok() && pttl.reply.is_integer() && pttl.reply.integer >= kNoTtl;
-  if (reading.found && knows_ttl) {
-    reading.ttl = std::chrono::milliseconds(std::min(pttl.reply.integer, kLongestTtl));
-  }
+  const std::optional<Duration> ttl = TtlOf(pttl);
+  const Reading reading{.found = get.reply.is_bulk(),
+                        .value = get.reply.text,
+                        .ttl = get.reply.is_bulk() ? ttl.value_or(kOff) : kOff};
   // A redirect leads to a node that may have no feed.
-  const bool may_keep = (!reading.found || (knows_ttl && pttl.server == get.server)) &&
-                        !get.redirected && near_->MayKeep(leading.key, get.server);
+  const bool may_keep = (!reading.found || (ttl && pttl.server == get.server)) && !get.redirected &&
+                        near_->MayKeep(leading.key, get.server);
   may_keep ? leading.fill->Fill(reading, Now()) : leading.fill->Share(reading);
 }
 
@@ -203,6 +216,8 @@ void KeyReader::TakeReplies(redis::CommandBatch& batch) {
       read->failure = InnerError(grant_, *reply);
     } else if (reply == nullptr || !read->value.Take(*reply)) {
       read->failure = UnexpectedReply(grant_);
+    } else if (read->wants_expiry) {
+      read->expiry = After(Now(), TtlOf(batch.commands[index + 1]).value_or(kOff));
     }
   }
   asked_.clear();

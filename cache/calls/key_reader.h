@@ -36,6 +36,7 @@ class KeyReader {
 
   // Gives each read its value or failure before Send's `done` runs. The reads must live until
   // then, and their values no longer than the reader. In a transaction, all go to Redis.
+  // REQUIRES: none wants its expiry in a transaction, or with all_or_none.
   void Read(std::span<KeyRead* const> reads, Options options);
   // Call it when the batch has been truncated.
   void ForgetTruncated();
@@ -65,6 +66,7 @@ class KeyReader {
   };
 
   void Ask(KeyRead& read, redis::CommandBatch& batch);
+  static void AskForTtl(std::string_view key, redis::CommandBatch& batch);
   void AskTogether(std::span<KeyRead* const> reads);
   void ReadNear(std::span<KeyRead* const> reads, Options options);
   // Answers those of `reads` that the near cache has a small value for.

@@ -15,7 +15,6 @@
 #include "base/errors.h"
 #include "cache/calls/key_reader.h"
 #include "cache/claims/drop_claim.h"
-#include "cache/jobs/admission.h"
 #include "cache/operations/checks.h"
 #include "cache/wire/results.h"
 
@@ -102,7 +101,7 @@ void DeleteMany(Job& job, const v1::DeleteManyRequest& request, v1::DeleteManyRe
 
   const auto batch = std::make_shared<redis::CommandBatch>(job.call);
   for (const std::string& key : keys) {
-    const absl::Status paid = ChargeForKeyCopies(*job.grant, *job.call, key, 1);
+    const absl::Status paid = ChargeForCopies(*job.grant, *job.call, key.size());
     if (!paid.ok()) return done(paid);
     AddClaimDrop(key, *batch);
   }

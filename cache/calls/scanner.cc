@@ -15,8 +15,8 @@ constexpr int kDefaultScanCount = 1000;
 
 }  // namespace
 
-Scanner::Scanner(GrantPtr grant, v1::ScanRequest request)
-    : grant_(std::move(grant)), request_(std::move(request)) {}
+Scanner::Scanner(GrantPtr grant, v1::ScanRequest request, Lists lists)
+    : grant_(std::move(grant)), request_(std::move(request)), lists_(lists) {}
 
 void Scanner::Next(std::shared_ptr<CallContext> call, v1::ScanResponse& page, Done done) {
   walk_ ? Fetch(std::move(call), page, std::move(done))
@@ -73,7 +73,7 @@ absl::Status Scanner::Take(redis::Command& command, v1::ScanResponse& page) {
   if (parts.size() != 2 || !parts[0].is_bulk()) return UnexpectedReply(*grant_);
   walk_->Advance(std::move(parts[0].text));
   for (redis::Reply& key : parts[1].items) {
-    if (!IsClaimKey(key.text)) page.add_keys(std::move(key.text));
+    if (IsClaimKey(key.text) == (lists_ == Lists::kClaims)) page.add_keys(std::move(key.text));
   }
   return absl::OkStatus();
 }

@@ -14,7 +14,9 @@ namespace cistern::cache {
 // Reads the keys of every primary, a page at a time. For one Next() at a time.
 class Scanner : public std::enable_shared_from_this<Scanner> {
  public:
-  Scanner(GrantPtr grant, v1::ScanRequest request);
+  enum class Lists { kKeys, kClaims };
+
+  Scanner(GrantPtr grant, v1::ScanRequest request, Lists lists = Lists::kKeys);
 
   // Fills `page`, which must live until Done runs. It stays empty only if the scan has finished.
   // Give each page a CallContext of its own, so that its bytes are released when it has been sent.
@@ -30,6 +32,7 @@ class Scanner : public std::enable_shared_from_this<Scanner> {
 
   const GrantPtr grant_;
   const v1::ScanRequest request_;
+  const Lists lists_;
   std::optional<redis::ShardWalk> walk_;  // From the first page on.
   redis::Allowance allowance_ = 0;
 };

@@ -38,4 +38,12 @@ std::string ClaimKeyOf(std::string_view key) {
 
 bool IsClaimKey(std::string_view key) { return key.starts_with(kClaimPrefix); }
 
+std::string_view KeyClaimedBy(std::string_view claim_key) {
+  return claim_key.substr(claim_key.find('}') + 1);
+}
+
+std::string ClaimPatternOf(std::string_view pattern) {
+  return fmt::format("{}*}}{}", kClaimPrefix, pattern);
+}
+
 }  // namespace cistern::cache

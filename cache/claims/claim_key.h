@@ -11,6 +11,12 @@ std::string ClaimKeyOf(std::string_view key);
 
 bool IsClaimKey(std::string_view key);
 
+// REQUIRES: IsClaimKey(claim_key).
+std::string_view KeyClaimedBy(std::string_view claim_key);
+
+// A glob for the claims on all keys that match `pattern`. It may match other claims too.
+std::string ClaimPatternOf(std::string_view pattern);
+
 }  // namespace cistern::cache
 
 #endif  // CISTERN_CACHE_CLAIMS_CLAIM_KEY_H_

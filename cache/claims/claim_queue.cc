@@ -1,11 +1,8 @@
 #include "cache/claims/claim_queue.h"
 
-#include <spdlog/fmt/fmt.h>
-
 #include <algorithm>
 #include <chrono>
 #include <optional>
-#include <random>
 
 #include "base/errors.h"
 #include "cache/value.h"
@@ -20,11 +17,6 @@ constexpr std::size_t kBytesPerClaimQueue = 2048;
 constexpr std::size_t kCopiesOfClaimedKey = 3;
 // Polls that fall due within this time are sent together.
 constexpr Duration kShortestClaimTick = std::chrono::milliseconds(1);
-
-std::string NewClaimToken() {
-  thread_local std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
 
 }  // namespace
 
@@ -131,10 +123,11 @@ void ClaimQueues::Poll(const QueuePtr& queue) {
   }
   for (Waiter& waiter : gone) waiter.done(CallEnded());
   if (!askers) return GiveUpClaim(queue);
-  TryClaim(queue->send, call, queue->key, request,
-           [self = shared_from_this(), queue, askers = *askers](const auto& answer) {
-             self->OnAnswer(queue, askers, answer);
-           });
+  const auto batch = NewClaimBatch(call);
+  AddTryClaim(queue->key, request, *batch);
+  queue->send(batch, [self = shared_from_this(), queue, askers = *askers, batch] {
+    self->OnAnswer(queue, askers, ClaimAnswerOf(batch->commands.front()));
+  });
 }
 
 void ClaimQueues::OnAnswer(const QueuePtr& queue, Askers askers,
@@ -175,22 +168,18 @@ void ClaimQueues::OnAnswer(const QueuePtr& queue, Askers askers,
 }
 
 absl::Status ClaimQueues::Give(const ClaimAnswer& answer, const Waiter& waiter) const {
-  if (answer.kind == ClaimAnswer::Kind::kClaimed) return absl::OkStatus();
-  if (answer.kind == ClaimAnswer::Kind::kValueTooLarge) {
-    return MakeError(Reason::kTooLarge,
-                     context_ + ": the value does not fit in limits.max_message_size");
-  }
+  if (answer.kind != ClaimAnswer::Kind::kValue) return Annotate(answer.Failure(), context_);
   redis::Allowance allowance = waiter.room_for_value;
-  const absl::Status paid = PayForValue(*waiter.call, allowance, answer.value.size());
+  const absl::Status paid = PayForValue(*waiter.call, allowance, answer.text.size());
   if (!paid.ok()) return Annotate(paid, context_);
-  waiter.response->set_value(std::string(answer.value));
+  waiter.response->set_value(std::string(answer.text));
   return absl::OkStatus();
 }
 
 void ClaimQueues::GiveUpClaim(const QueuePtr& queue) {
   if (!queue->may_hold_claim) return;
-  EndClaim(queue->send, std::make_shared<CallContext>(), queue->key, queue->token, std::nullopt,
-           [self = shared_from_this(), queue](const auto& /*stored*/) { self->Wake(queue->key); });
+  ReleaseUnwantedClaim(queue->send, queue->key, queue->token,
+                       [self = shared_from_this(), queue] { self->Wake(queue->key); });
 }
 
 void ClaimQueues::Pause(const QueuePtr& queue) {

@@ -2,7 +2,6 @@
 #define CISTERN_CACHE_JOBS_ADMISSION_H_
 
 #include <cstddef>
-#include <string_view>
 
 #include "absl/status/status.h"
 #include "cache/jobs/job.h"
@@ -21,17 +20,13 @@ struct Demand {
   // It is part of a stream that was told to send it, and that stops reading while the budget is
   // full. A small one is then let in beyond the budget, up to a bound.
   bool invited = false;
+  std::size_t bookkeeping = kBytesPerCall;
 };
 
 // Applies the limits on a client's requests, and charges the job's call for two copies of this one:
 // parsed, and encoded for Redis. A refusal (NOT_ALLOWED, TOO_LARGE or OVERLOADED) charges nothing.
 // Thread-safe.
 absl::Status Admit(const Job& job, const Demand& demand);
-
-// Charges an admitted call for `copies` more of a key, before they are made, or gives OVERLOADED.
-// Those of a short key are paid for already.
-absl::Status ChargeForKeyCopies(const Grant& grant, CallContext& call, std::string_view key,
-                                std::size_t copies);
 
 }  // namespace cistern::cache
 

@@ -8,7 +8,7 @@ namespace cistern::cache {
 
 void NearWrites::Add(const redis::CommandBatch& batch, std::size_t first) {
   for (const redis::Command& command : std::span(batch.commands).subspan(first)) {
-    if (command.nature == redis::Nature::kRead) continue;
+    if (command.nature == redis::Nature::kRead || command.keeps_values) continue;
     if (audience_ == nullptr) audience_ = source_->Get();
     for (const auto& near : audience_->same_database) HoldBack(*near, batch, command);
     if (!command.other_database) continue;

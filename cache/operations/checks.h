@@ -1,6 +1,7 @@
 #ifndef CISTERN_CACHE_OPERATIONS_CHECKS_H_
 #define CISTERN_CACHE_OPERATIONS_CHECKS_H_
 
+#include <cstddef>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -13,6 +14,16 @@ absl::Status Invalid(const Grant& grant, std::string_view problem);
 
 // An operation's own `cache` must be empty or its batch's.
 absl::Status CheckSameCache(const Grant& grant, std::string_view named);
+
+// TOO_LARGE if the list `field` has more items than limits.max_batch_operations.
+absl::Status CheckItemCount(const Grant& grant, std::string_view field, std::size_t count);
+
+// OVERLOADED, for a cache whose share of the budget is full.
+absl::Status NoRoom(const Grant& grant);
+
+// Charges an admitted call for bytes beyond its request's, such as further copies of a key, before
+// they are made; or gives OVERLOADED. A few are paid for with each operation.
+absl::Status ChargeForCopies(const Grant& grant, CallContext& call, std::size_t bytes);
 
 // The failure that an error inside EXEC's array stands for.
 absl::Status InnerError(const Grant& grant, const redis::Reply& error);

@@ -22,7 +22,8 @@ int FieldNumberIn(const google::protobuf::Descriptor& holder, const OperationRow
 
 OperationRows GatherRows() {
   OperationRows rows;
-  for (const OperationRows& family : {StringRows(), KeyRows(), ExecuteRows()}) {
+  for (const OperationRows& family :
+       {StringRows(), KeyRows(), ClaimRows(), HashRows(), SortedSetRows(), ExecuteRows()}) {
     rows.insert(rows.end(), family.begin(), family.end());
   }
   for (OperationRow& row : rows) {
@@ -65,6 +66,22 @@ Operation Operation::Of(const v1::Operation& operation) {
 const RawArgs* Operation::raw_args() const {
   if (row == nullptr || !row->traits.raw) return nullptr;
   return &static_cast<const v1::ExecuteRequest*>(request)->args();
+}
+
+Footprint Operation::FootprintOfScriptOrCommand(const redis::CommandTable* table) const {
+  if (row->traits.lists_keys) {
+    const auto& keys = static_cast<const v1::RunScriptRequest*>(request)->keys();
+    return {.keys = {keys.begin(), keys.end()}, .writes = true};
+  }
+  const absl::InlinedVector<std::string_view, 8> args(raw_args()->begin(), raw_args()->end());
+  if (args.empty() || table == nullptr) return {};
+  if (const auto info = table->Describe(args); info.ok()) {
+    return {
+        .keys = {info->keys.begin(), info->keys.end()},
+        .writes = info->nature != redis::Nature::kRead,
+        .any_node = info->keys.empty() && info->spread.reach != redis::Spread::Reach::kAnyPrimary};
+  }
+  return {.keys = {args.begin() + 1, args.end()}, .writes = true, .any_node = true};
 }
 
 }  // namespace cistern::cache

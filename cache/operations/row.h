@@ -29,6 +29,10 @@ struct OperationRow {
     bool deletes_key = false;  // So any claim on the key is dropped first.
     // It is a caller's own command, which says for itself what its keys and nature are.
     bool raw = false;
+    bool lists_keys = false;  // It is a RunScript, which has any number of keys.
+    bool never_atomic = false;
+    // It is a GetOrClaim: its key is read as a Get's is, and Claimants do the rest.
+    bool claims = false;
   };
 
   // The fields that many requests have, and that are checked alike in all.
@@ -39,8 +43,9 @@ struct OperationRow {
     bool bypass_near_cache = false;
   };
 
-  // A Get has no functions of its own: the KeyReader reads its key.
+  // Such a row has no functions of its own: the KeyReader reads its key.
   bool looks_up() const { return encode == nullptr; }
+  bool is_get() const { return looks_up() && !traits.claims; }
 
   OperationKind kind;
   Traits traits;
@@ -88,7 +93,7 @@ OperationRow Row(std::string_view rpc, const Request& (v1::Operation::*in)() con
 }
 
 // `encode` checks what is particular to the request, and adds its commands. If it fails, what it
-// added is taken back. `decode` fills the response.
+// added is taken back. `decode` fills the response, and finds the request in its Replies.
 template <typename Request, typename Response>
 OperationRow Row(std::string_view rpc, const Request& (v1::Operation::*in)() const,
                  OperationRow::Traits traits, absl::Status (*encode)(const Request&, Encoder&),
@@ -109,6 +114,9 @@ OperationRow Row(std::string_view rpc, const Request& (v1::Operation::*in)() con
 // Each family is a file of this folder.
 OperationRows StringRows();
 OperationRows KeyRows();
+OperationRows ClaimRows();
+OperationRows HashRows();
+OperationRows SortedSetRows();
 OperationRows ExecuteRows();
 
 }  // namespace cistern::cache

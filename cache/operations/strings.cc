@@ -1,5 +1,7 @@
 // The operations on a key's string value.
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +17,11 @@ namespace {
 constexpr std::string_view kSetIfEqual =
     "if redis.call('GET',KEYS[1])==ARGV[1] then "
     "return redis.call('SET',KEYS[1],unpack(ARGV,2)) end";
+
+// The sum comes from GET, since a script's numbers are doubles.
+constexpr std::string_view kIncrementIfPresent =
+    "if not redis.call('GET',KEYS[1]) then return false end "
+    "redis.call('INCRBY',KEYS[1],ARGV[1]) return redis.call('GET',KEYS[1])";
 
 // First makes the key, with the value `initial` and the TTL `to.ttl`, unless it exists. Not a
 // script, whose numbers are doubles; nor PEXPIRE NX, which would hit an old key too.
@@ -74,13 +81,23 @@ absl::Status DecodeValue(const Replies& replies, Response& response) {
 
 absl::Status EncodeIncrement(const v1::IncrementRequest& increment, Encoder& to) {
   const std::string delta = std::to_string(increment.has_delta() ? increment.delta() : 1);
+  if (increment.if_present()) {
+    return to.ttl.empty()
+               ? to.AddScript(kIncrementIfPresent, {delta})
+               : to.Refuse("ttl is for a key that the call creates, and if_present creates none");
+  }
   if (to.ttl.empty()) return to.Add({"INCRBY", to.key, delta});
   return CreateAndWrite(to, "0", {"INCRBY", to.key, delta}, Encoder::IfDenied::kFail);
 }
 
 absl::Status DecodeIncrement(const Replies& replies, v1::IncrementResponse& response) {
-  response.set_value(replies.last.integer);
-  return replies.Check(replies.last.is_integer());
+  if (static_cast<const v1::IncrementRequest&>(replies.request).if_present()) {
+    response.set_found(!replies.last.is_nil());
+    if (!response.found()) return absl::OkStatus();
+  }
+  const std::optional<std::int64_t> sum = IntegerOf(replies.last);
+  response.set_value(sum.value_or(0));
+  return replies.Check(sum.has_value());
 }
 
 }  // namespace

@@ -16,6 +16,12 @@ namespace cistern::cache {
 absl::StatusOr<std::int64_t> ToMilliseconds(const google::protobuf::Duration& ttl,
                                             std::string_view field);
 
+// The field claim_ttl of `request`, or its default.
+absl::StatusOr<std::int64_t> ClaimMillisecondsOf(const auto& request) {
+  constexpr std::int64_t kDefault = 10'000;
+  return request.has_claim_ttl() ? ToMilliseconds(request.claim_ttl(), "claim_ttl") : kDefault;
+}
+
 // `milliseconds`, shortened at random by up to the cache's ttl_jitter. At least 1.
 std::int64_t Jitter(std::int64_t milliseconds, const Settings& settings);
 

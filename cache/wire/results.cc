@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <string>
 
-#include "absl/functional/function_ref.h"
 #include "base/errors.h"
 
 namespace cistern::cache {
@@ -24,13 +23,12 @@ std::size_t BytesOf(const v1::Result& result) { return FieldBytes(result.ByteSiz
 
 std::size_t RoomForResults(std::size_t limit) { return limit - std::min(limit, kFailedCountBytes); }
 
-// Leaves an error of at most kBareResultBytes.
+}  // namespace
+
 void StripError(v1::Result& result) {
   result.mutable_error()->clear_message();
   if (BytesOf(result) > kBareResultBytes) result.mutable_error()->clear_redis_error();
 }
-
-}  // namespace
 
 std::size_t MostResults(std::size_t limit) { return RoomForResults(limit) / kBareResultBytes; }
 
@@ -40,27 +38,31 @@ void SetError(const absl::Status& status, v1::Result& result) {
   error.set_reason(std::string(Name(ReasonOf(status))));
   error.set_message(std::string(MessageOf(status)));
   error.set_redis_error(RedisWordOf(status));
+  error.set_may_have_applied(MayHaveApplied(status));
 }
 
-void Fit(v1::BatchResponse& response, std::size_t limit, const absl::Status& too_large) {
+void Fit(v1::BatchResponse& response, std::size_t limit,
+         absl::FunctionRef<absl::Status(std::size_t)> lose) {
   const std::size_t room = RoomForResults(limit);
   auto& results = *response.mutable_results();
   std::size_t bytes = 0;
   for (const v1::Result& result : results) bytes += BytesOf(result);
 
+  int index = 0;  // Of the result that is being changed.
   const auto shrink = [&](absl::FunctionRef<void(v1::Result&)> change) {
-    for (auto result = results.rbegin(); result != results.rend() && bytes > room; ++result) {
-      bytes -= BytesOf(*result);
-      change(*result);
-      bytes += BytesOf(*result);
+    for (index = results.size() - 1; index >= 0 && bytes > room; --index) {
+      bytes -= BytesOf(results[index]);
+      change(results[index]);
+      bytes += BytesOf(results[index]);
     }
   };
   const auto drop_reply = [&](v1::Result& result) {
-    SetError(too_large, result);
+    SetError(lose(index), result);
     response.set_failed_count(response.failed_count() + 1);
   };
   shrink([&](v1::Result& result) {
-    if (result.get().value().size() >= kLargeValueBytes) drop_reply(result);
+    const std::size_t value = result.get().value().size() + result.get_or_claim().value().size();
+    if (value >= kLargeValueBytes) drop_reply(result);
   });
   shrink([](v1::Result& result) {
     if (result.has_error()) StripError(result);

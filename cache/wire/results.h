@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "cistern/v1/cache.pb.h"
 
@@ -20,11 +21,15 @@ inline constexpr std::size_t kBareResultBytes = 32;
 std::size_t MostResults(std::size_t limit);
 
 void SetError(const absl::Status& status, v1::Result& result);
+// Leaves an error of at most kBareResultBytes.
+void StripError(v1::Result& result);
 
 // Makes `response` fit in `limit` bytes. From the back, and no further than it must, it gives
 // up large values of Get, then the messages of errors, then any reply. A result that loses its
-// reply is `too_large`. REQUIRES: it has no more than MostResults().
-void Fit(v1::BatchResponse& response, std::size_t limit, const absl::Status& too_large);
+// reply gets the error that `lose` gives for its index. REQUIRES: it has no more than
+// MostResults().
+void Fit(v1::BatchResponse& response, std::size_t limit,
+         absl::FunctionRef<absl::Status(std::size_t)> lose);
 
 // A serialized response with the result `error` `count` times, or as often as fits in `limit`
 // bytes. If the messages would not all fit, only the first has one.

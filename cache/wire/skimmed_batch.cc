@@ -35,7 +35,7 @@ inline std::string_view OnlyField(std::string_view message, int number) {
 
 }  // namespace
 
-std::string SkimmedBatch::Skim(std::string_view wire) {
+std::string SkimmedOperations::Skim(std::string_view wire) {
   std::string rest;
   int others = 0;
   while (const std::optional<WireField> field = FirstField(wire)) {

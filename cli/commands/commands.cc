@@ -27,9 +27,9 @@ Command Cisternctl() {
                                 "DURATION", "", "CISTERNCTL_TIMEOUT"});
   program.parameters.push_back({"--json", "Print JSON", "", "", "CISTERNCTL_JSON"});
   for (const std::vector<Command>& group :
-       {KeyCommands(), KeyspaceCommands(), RedisCommands(), PoolViewCommands(),
-        std::vector{TopCommand(), ConfigCommand()}, PoolControlCommands(), NearCacheCommands(),
-        ServerCommands()}) {
+       {KeyCommands(), KeyspaceCommands(), std::vector{HashCommand(), SortedSetCommand()},
+        RedisCommands(), PoolViewCommands(), std::vector{TopCommand(), ConfigCommand()},
+        PoolControlCommands(), NearCacheCommands(), ServerCommands()}) {
     append(program.subcommands, group);
   }
   return program;

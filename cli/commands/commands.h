@@ -13,6 +13,8 @@ Command Cisternctl();
 // On the data port.
 std::vector<Command> KeyCommands();
 std::vector<Command> KeyspaceCommands();
+Command HashCommand();
+Command SortedSetCommand();
 std::vector<Command> RedisCommands();
 Command ShellCommand();
 

@@ -85,6 +85,7 @@ v1::Error DescribeFailure(const Endpoint& endpoint, const grpc::ClientContext& c
   error.set_code(status.error_code());
   error.set_reason(trailer("cistern-reason"));
   error.set_redis_error(trailer("cistern-redis-error"));
+  error.set_may_have_applied(trailer("cistern-may-have-applied") == "true");
   error.set_message(status.error_message());
   if (error.reason().empty()) {
     error.set_reason(absl::StatusCodeToString(static_cast<absl::StatusCode>(status.error_code())));

@@ -1,6 +1,7 @@
 #include "cli/text/json.h"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <vector>
 
@@ -52,6 +53,11 @@ std::string SingleToJson(const Message& message, const FieldDescriptor* field) {
       return std::to_string(reflection.GetInt64(message, field));
     case FieldDescriptor::CPPTYPE_UINT64:
       return std::to_string(reflection.GetUInt64(message, field));
+    case FieldDescriptor::CPPTYPE_DOUBLE: {
+      const double number = reflection.GetDouble(message, field);
+      // JSON has no number for infinity.
+      return std::isfinite(number) ? fmt::to_string(number) : QuoteForJson(fmt::to_string(number));
+    }
     case FieldDescriptor::CPPTYPE_ENUM:
       return QuoteForJson(reflection.GetEnum(message, field)->name());
     case FieldDescriptor::CPPTYPE_STRING:

@@ -45,7 +45,8 @@ absl::Status Answer::MakeRoom(CallContext& call, const Command& command,
     return refuse(Reason::kTooLarge, "Redis sent a reply of an impossible size");
   }
   if (!is_last) return absl::OkStatus();
-  if (has_allowance && !DrawOnAllowance(*command.allowance, message, growth.is_error)) {
+  if ((message_bytes_ > call.largest_reply && !growth.is_error) ||
+      (has_allowance && !DrawOnAllowance(*command.allowance, message, growth.is_error))) {
     return refuse(Reason::kTooLarge,
                   "the command ran, but its reply does not fit in limits.max_message_size");
   }

@@ -51,11 +51,12 @@ void Connection::Send(Exchange exchange) {
 }
 
 bool Connection::BeginDirectWrite(Exchange& exchange, TimePoint now, DirectWriter::Bytes& bytes) {
-  if (!plain_socket_ || closed_ || exchange.batch->call->IsOver(now)) return false;
+  if (!plain_socket_ || closed_) return false;
   // Stage() would add to these commands, change them or withhold them.
   for (std::size_t i = 0; i < exchange.indices.size(); ++i) {
     const Command& command = exchange.at(i);
-    if (command.asking || (command.leading_replies > 0 && !facts.transactions_denied.ok())) {
+    if (!exchange.batch->call->MaySend(command.nature != Nature::kRead, now) || command.asking ||
+        (command.leading_replies > 0 && !facts.transactions_denied.ok())) {
       return false;
     }
   }
@@ -179,9 +180,9 @@ bool Connection::Stage(TimePoint now) {
   return is_progress;
 }
 
-bool Connection::Withhold(const CallContext& call, Command& command, TimePoint now) {
+bool Connection::Withhold(CallContext& call, Command& command, TimePoint now) {
   if (command.progress == Command::Progress::kSent) return false;
-  if (call.IsOver(now)) {
+  if (!call.MaySend(command.nature != Nature::kRead, now)) {
     command.status = NeverSent();
     return true;
   }

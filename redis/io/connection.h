@@ -105,7 +105,7 @@ class Connection final : public std::enable_shared_from_this<Connection>,
   void TakeOverDirectWrite();
   bool Stage(TimePoint now);
   bool StageCommand(const CommandBatch& batch, Command& command);
-  bool Withhold(const CallContext& call, Command& command, TimePoint now);
+  bool Withhold(CallContext& call, Command& command, TimePoint now);
   void OnWritten(std::error_code error, bool is_progress);
   void Read();
   void OnRead(std::error_code error, std::size_t size);

@@ -61,6 +61,7 @@ struct Command {
   Nature nature = Nature::kRead;
   // It may write, but a node that refuses writes still runs it if it happens not to.
   bool runs_script = false;
+  bool keeps_values = false;     // It writes, but not to the keys that it names.
   bool writes_all_keys = false;  // FLUSHDB and its kin.
   bool other_database = false;   // It reaches beyond the cache's own database.
   // It touches another key than the one that it names, in the same slot. It runs before the later

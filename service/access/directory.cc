@@ -38,7 +38,10 @@ absl::Status Unauthenticated(std::string_view why) {
 }  // namespace
 
 Directory::Directory(const Config& config, const cache::Registry& caches)
-    : open_(config.clients.empty()), admin_token_(config.admin_token), limits_(config.limits) {
+    : open_(config.clients.empty()),
+      admin_token_(config.admin_token),
+      limits_(config.limits),
+      max_connection_age_(config.max_connection_age) {
   for (const auto& cache : caches.All()) caches_[cache->name()] = cache;
   if (open_) {
     Client& anyone = clients_.emplace_back(Client{.name = std::string(kAnonymous)});
@@ -96,11 +99,12 @@ absl::StatusOr<cache::GrantPtr> Directory::Find(const Client& client,
                    fmt::format("no cache is named \"{}\" in the configuration", Printable(cache)));
 }
 
-absl::Status Directory::CheckStillReads(const rpc::Call& call, const std::string& cache) const {
+absl::Status Directory::CheckStillAllowed(const rpc::Call& call, const std::string& cache,
+                                          cache::Access needed) const {
   const auto client = Identify(call);
   if (!client.ok()) return client.status();
   const auto grant = Find(**client, cache);
-  return grant.ok() ? (*grant)->Require(cache::Access::kRead, call.method()) : grant.status();
+  return grant.ok() ? (*grant)->Require(needed, call.method()) : grant.status();
 }
 
 absl::Status Directory::CheckAdmin(const rpc::Call& call) const {

@@ -42,18 +42,21 @@ class Directory {
   // access. An empty name means "default".
   absl::StatusOr<cache::GrantPtr> Find(const Client& client, const std::string& cache) const;
 
-  // For a stream that an earlier directory let in: whether its caller may still read `cache`.
-  absl::Status CheckStillReads(const rpc::Call& call, const std::string& cache) const;
+  // For a stream that an earlier directory let in: whether its caller still has `needed` access.
+  absl::Status CheckStillAllowed(const rpc::Call& call, const std::string& cache,
+                                 cache::Access needed = cache::Access::kRead) const;
 
   // UNAUTHENTICATED unless the caller may use the admin port.
   absl::Status CheckAdmin(const rpc::Call& call) const;
 
   const cache::Limits& limits() const { return limits_; }
+  Duration max_connection_age() const { return max_connection_age_; }
 
  private:
   const bool open_;
   const std::string admin_token_;
   const cache::Limits limits_;
+  const Duration max_connection_age_;
   std::deque<Client> clients_;
   ByName<std::shared_ptr<cache::Cache>> caches_;
 };

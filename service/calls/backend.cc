@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/errors.h"
-#include "cache/jobs/admission.h"
 #include "metrics/refusals.h"
 
 namespace cistern::service {
@@ -21,9 +20,10 @@ absl::Status CountRefusal(absl::Status why) {
 
 // Many small fields far outgrow their wire form. Those of a large request were counted and charged
 // before it was parsed; counting those of a small one would cost more than it could save.
-void ChargeForUncountedFields(CallContext& call, const google::protobuf::Message& request) {
+void ChargeForUncountedFields(CallContext& call, const google::protobuf::Message& request,
+                              std::size_t bookkeeping) {
   const std::size_t parsed = request.GetArena()->SpaceAllocated();
-  if (parsed > cache::kBytesPerCall / 2) call.Keep(call.account->ChargeAnyway(parsed));
+  if (parsed > bookkeeping / 2) call.Keep(call.account->ChargeAnyway(parsed));
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ Reception Backend::Receive(Arrival arrival, google::protobuf::Message& request) 
   return Receive(std::move(arrival), request, [&] { return payload.Parse(request); });
 }
 
-Reception Backend::Receive(Arrival arrival, cache::SkimmedBatch& request) const {
+Reception Backend::Receive(Arrival arrival, cache::SkimmedOperations& request) const {
   const rpc::Payload& payload = arrival.payload;
   return Receive(std::move(arrival), request.rest(), [&] {
     return payload.Parse(request.rest(), [&](std::string_view wire) { return request.Skim(wire); });
@@ -49,9 +49,10 @@ Reception Backend::Receive(Arrival arrival, const google::protobuf::Message& req
                            absl::FunctionRef<absl::Status()> parse) const {
   const std::size_t bytes = arrival.payload.size();
   const rpc::Payload::Outline outline = arrival.payload.Survey(*request.GetDescriptor());
-  Reception reception{.items = outline.second_fields};
+  Reception reception{.items = outline.second_fields, .counted = outline.whole};
   const auto refuse = [&](const absl::Status& why) {
-    return Reception{.refusal = CountRefusal(why), .items = reception.items};
+    return Reception{
+        .refusal = CountRefusal(why), .items = reception.items, .counted = reception.counted};
   };
 
   // Again, since a reload may have come after the headers.
@@ -73,21 +74,24 @@ Reception Backend::Receive(Arrival arrival, const google::protobuf::Message& req
                          .fields = outline.counted_fields,
                          .keys = arrival.items == Items::kKeys ? reception.items : 0,
                          .operations = arrival.items == Items::kOperations ? reception.items : 0,
-                         .invited = arrival.invited});
+                         .invited = arrival.invited,
+                         .bookkeeping = arrival.bookkeeping});
   if (!reception.refusal.ok()) {
     job.observer.RequestEnded(reception.refusal, 0, [&] { return TraceIdOf(arrival.call); });
     return reception;
   }
   if (const absl::Status parsed = parse(); !parsed.ok()) return refuse(parsed);
-  if (outline.counted_fields == 0) ChargeForUncountedFields(*job.call, request);
+  if (outline.counted_fields == 0)
+    ChargeForUncountedFields(*job.call, request, arrival.bookkeeping);
   return reception;
 }
 
-std::string TraceIdOf(const rpc::Call& call) {
+std::string TraceIdOf(const rpc::Call& call) { return TraceIdOf(call.Header("traceparent")); }
+
+std::string TraceIdOf(std::string_view header) {
   // VERSION-TRACEID-PARENTID-FLAGS, in hexadecimal.
   constexpr std::size_t kStart = 3;
   constexpr std::size_t kDigits = 32;
-  const std::string_view header = call.Header("traceparent");
   const bool valid = header.find('-') == kStart - 1 &&
                      header.find_first_not_of("0123456789abcdef", kStart) == kStart + kDigits;
   return valid ? std::string(header.substr(kStart, kDigits)) : "";

@@ -8,10 +8,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "base/published.h"
+#include "cache/jobs/admission.h"
 #include "cache/jobs/job.h"
 #include "cache/wire/skimmed_batch.h"
 #include "service/access/directory.h"
@@ -30,8 +32,9 @@ struct Arrival {
   TimePoint start;
   cache::OperationKind kind;
   Items items = Items::kNone;
-  bool invited = false;                // As in cache::Demand.
-  const std::string* cache = nullptr;  // If set, the request's own is not looked at.
+  bool invited = false;                            // As in cache::Demand.
+  std::size_t bookkeeping = cache::kBytesPerCall;  // As there too.
+  const std::string* cache = nullptr;              // If set, the request's own is not looked at.
 };
 
 // What came of an Arrival.
@@ -41,6 +44,7 @@ struct Reception {
   // its observer has been told.
   std::optional<cache::Job> job;
   std::size_t items = 0;  // As far as the request could be read.
+  bool counted = false;   // It could be read to its end.
 };
 
 // What the handlers of CacheService share. Thread-safe.
@@ -54,7 +58,7 @@ class Backend {
   // Finds the request's client and cache, has it admitted, and only then parses it into `request`,
   // which is on an arena.
   Reception Receive(Arrival arrival, google::protobuf::Message& request) const;
-  Reception Receive(Arrival arrival, cache::SkimmedBatch& request) const;
+  Reception Receive(Arrival arrival, cache::SkimmedOperations& request) const;
 
   Ledger& ledger() const { return ledger_; }
 
@@ -69,6 +73,7 @@ class Backend {
 
 // The trace id in the call's W3C `traceparent` header; empty if it has no valid one.
 std::string TraceIdOf(const rpc::Call& call);
+std::string TraceIdOf(std::string_view header);
 
 }  // namespace cistern::service
 

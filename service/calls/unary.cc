@@ -9,6 +9,7 @@ rpc::Service::Method OperationMethod(Backend& backend, const cache::OperationRow
                                                           Items::kNone, request);
     if (unary == nullptr) return;
     if (row.traits.raw) call.context()->caller.peer = call.Peer();  // It may hold a connection.
+    if (row.traits.claims) call.CancelOnDrain();  // It may wait for another caller's load.
     cache::RunOperation(unary->job, cache::Operation::Of(row, request), unary->response,
                         unary->Conclusion());
   };

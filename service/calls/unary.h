@@ -19,16 +19,11 @@ namespace cistern::service {
 // The RPC of a row.
 rpc::Service::Method OperationMethod(Backend& backend, const cache::OperationRow& row);
 
-struct UnaryOptions {
-  Items items = Items::kNone;
-  bool cancel_on_drain = false;  // As UnaryCall::CancelOnDrain().
-};
-
 // An RPC with a function of its own.
 template <typename Request, typename Response>
 rpc::Service::Method UnaryMethod(Backend& backend, const std::string& name,
                                  void (*run)(cache::Job&, const Request&, Response&, Done),
-                                 UnaryOptions options = {});
+                                 Items items);
 
 // One unary call, from its admission to its answer.
 template <typename Response>
@@ -87,14 +82,12 @@ Request& NewRequest(google::protobuf::Arena& arena) {
 template <typename Request, typename Response>
 rpc::Service::Method UnaryMethod(Backend& backend, const std::string& name,
                                  void (*run)(cache::Job&, const Request&, Response&, Done),
-                                 UnaryOptions options) {
+                                 Items items) {
   const auto kind = cache::OperationKind::Named(name);
-  return {name, [&backend, kind, run, options](rpc::UnaryCall& call, const rpc::Payload& payload) {
+  return {name, [&backend, kind, run, items](rpc::UnaryCall& call, const rpc::Payload& payload) {
             auto& request = NewRequest<Request>(call.arena());
-            auto* unary =
-                UnaryJob<Response>::Begin(backend, call, payload, kind, options.items, request);
+            auto* unary = UnaryJob<Response>::Begin(backend, call, payload, kind, items, request);
             if (unary == nullptr) return;
-            if (options.cancel_on_drain) call.CancelOnDrain();
             run(unary->job, request, unary->response, unary->Conclusion());
           }};
 }

@@ -71,7 +71,7 @@ absl::StatusOr<Config> ParseConfig(std::string_view yaml, const CommandLine& com
 std::map<std::string, std::string> RedisSecretFiles(const Config& config) {
   std::map<std::string, std::string> files;
   for (const auto& [key, path] : FilesNamedIn(config)) {
-    if (key.starts_with("caches.")) files[key] = path;
+    if (key.starts_with("caches.") && !key.ends_with(".source_file")) files[key] = path;
   }
   return files;
 }

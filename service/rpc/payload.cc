@@ -94,6 +94,7 @@ Payload::Outline Payload::Survey(const Descriptor& type) const {
   Outline outline;
   const std::size_t max_fields = limits_.max_fields;
   bool sound = Scan([&](CodedInputStream& input) { return OutlineTopLevel(input, outline); });
+  outline.whole = sound;
   if (const std::size_t limit = limits_.max_bytes; size_ > limit) {
     outline.status = MakeError(
         Reason::kTooLarge,

@@ -30,6 +30,7 @@ class Payload {
     // These two are filled as far as the bytes can be read, whatever the status.
     std::string first_field;         // The start of field 1, a string.
     std::size_t second_fields = 0;   // How often field 2 occurs.
+    bool whole = false;              // They could be read to their end.
     std::size_t counted_fields = 0;  // At any depth; 0 in a request of up to 256 KiB.
   };
 

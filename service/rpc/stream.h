@@ -30,16 +30,20 @@ class Stream : public Call {
     Flush();
   }
   // Write() in two steps, so that several responses leave in one packet.
-  virtual void Queue(Pieces response, std::shared_ptr<CallContext> hold) = 0;
+  virtual void Queue(Pieces response, std::shared_ptr<const void> hold) = 0;
   // The same for a serialized response that many streams send. It is not copied, and is kept until
   // gRPC has no more use for it.
   virtual void QueueShared(std::shared_ptr<const std::string> response) = 0;
   virtual void Flush() = 0;
   virtual std::size_t unsent_bytes() const = 0;
 
-  // Asks for OnWake(), unless that is asked for already. With no delay, it follows the events that
-  // are ready now.
+  // Asks for an OnWake() no later than after `delay`. One may come sooner, and then stands for this
+  // one. With no delay, it follows the events that are ready now.
   virtual void WakeAfter(Duration delay) = 0;
+
+  // For a stream that does not answer each request with one response. If the port must end it for
+  // want of memory, it then gives no reason, since it cannot tell what has run.
+  virtual void AnswerOutOfStep() = 0;
 
   // Ends the call once the queued responses are sent. `status` is OK or comes from MakeError().
   virtual void Finish(const absl::Status& status) = 0;

@@ -47,7 +47,7 @@ class ConcurrencyTest : public testing::Test {
                                          const std::string& value) {
     google::protobuf::Arena arena;
     SkimmedBatch batch(arena);
-    v1::BatchRequest& request = batch.rest();
+    auto& request = static_cast<v1::BatchRequest&>(batch.rest());
     v1::SetRequest& set = *request.add_operations()->mutable_set();
     set.set_key("key" + std::to_string(thread));
     set.set_value(value);

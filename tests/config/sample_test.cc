@@ -29,9 +29,10 @@ TEST_F(SampleTest, ShowsTheDefaults) {
 TEST_F(SampleTest, ItsExamplesWorkOnceUncommented) {
   std::filesystem::create_directory(dir_.Path("tls"));
   std::filesystem::create_directory(dir_.Path("secrets"));
+  std::filesystem::create_directory(dir_.Path("scripts"));
   for (const std::string name :
        {"tls/server.crt", "tls/server.key", "tls/ca.crt", "secrets/admin-token",
-        "secrets/checkout-token", "secrets/redis-password"}) {
+        "secrets/checkout-token", "secrets/redis-password", "scripts/reserve.lua"}) {
     std::ofstream(dir_.Path(name)) << "-----BEGIN " << name;
   }
   dir_.Write("tls/ca.crt", pem_);

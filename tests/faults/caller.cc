@@ -1,8 +1,11 @@
 #include "tests/faults/caller.h"
 
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "tests/support/service/multiplex_client.h"
 
 namespace cistern::test {
 
@@ -14,7 +17,7 @@ std::string KeyFor(Event::Kind kind, const std::string& hash_tag) {
 void Caller::MakeCall() {
   constexpr std::array kCalls = {&Caller::CallSingle,  &Caller::CallSingle,     &Caller::CallSingle,
                                  &Caller::CallGetMany, &Caller::CallDeleteMany, &Caller::CallBatch,
-                                 &Caller::CallStream};
+                                 &Caller::CallStream,  &Caller::CallMultiplex};
   options_ = {};
   if (habits_.impatient && random_() % 10 == 0) {
     options_.deadline = std::chrono::milliseconds(1 + random_() % 20);
@@ -122,6 +125,25 @@ void Caller::CallStream() {
   for (const auto& message : messages) EndBatch(stream.Read(), message.operations_size());
 }
 
+// An impatient caller gives its operations a timeout, and itself waits for their results.
+void Caller::CallMultiplex() {
+  const auto timeout = std::exchange(options_, {}).deadline;
+  MultiplexClient stream(client_);
+  const std::string& favourite_tag = AnyTag();
+  std::array<v1::MultiplexRequest, 6> messages;
+  for (v1::MultiplexRequest& message : messages) {
+    for (int i = 0; i < 4; ++i)
+      *message.add_operations() = BeginOperation(random_() % 2 == 0 ? favourite_tag : AnyTag());
+    if (timeout < kPatience)
+      message.mutable_timeout()->set_nanos(static_cast<int>(timeout.count()) * 1'000'000);
+  }
+  for (const auto& message : messages) stream.Send(message);
+  for (std::uint64_t index = 0; ended_ < events_.size(); ++index) {
+    const std::optional<v1::Result> result = stream.TryAwait(index);
+    End(result ? CallStatus() : CallStatus(stream.Read()), result.value_or(v1::Result()));
+  }
+}
+
 template <typename Response>
 void Caller::EndBatch(const Outcome<Response>& outcome, int count) {
   for (int i = 0; i < count; ++i) {
@@ -143,7 +165,9 @@ void Caller::End(const CallStatus& status, const v1::Result& result) {
   if (reason.empty()) {
     event.fate = options_.deadline < kPatience ? Event::Fate::kUnknown : Event::Fate::kOverdue;
   } else {
-    event.fate = reason == "OUTCOME_UNKNOWN" ? Event::Fate::kUnknown : Event::Fate::kRefused;
+    const bool may_have_applied =
+        status.ok() ? result.error().may_have_applied() : status.may_have_applied;
+    event.fate = may_have_applied ? Event::Fate::kUnknown : Event::Fate::kRefused;
   }
 }
 

@@ -43,6 +43,7 @@ class Caller {
   void CallDeleteMany();
   void CallBatch();
   void CallStream();
+  void CallMultiplex();
 
   // Each ends the oldest open events.
   void End(const CallStatus& status, const v1::Result& result);

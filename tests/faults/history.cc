@@ -29,6 +29,7 @@ class KeyChecker {
     for (const Event* event : events_) {
       if (event->kind == Kind::kGet && event->fate == Fate::kDone) CheckRead(*event);
     }
+    CheckOwnOrder();
   }
 
  private:
@@ -72,6 +73,22 @@ class KeyChecker {
       if (later->start > written && later->end < read.start && IsDurable(*later)) {
         return Report("it gave the stale '", read.tag, "' after ", tag, " was acknowledged");
       }
+    }
+  }
+
+  // A caller's events are in the order sent, which holds whether or not it waited in between.
+  void CheckOwnOrder() {
+    std::map<int, const Event*> last_write;
+    for (const Event* event : events_) {
+      if (event->fate != Fate::kDone) continue;
+      const Event*& last = last_write[event->caller];
+      if (event->kind == Kind::kSet && IsDurable(*event)) last = event;
+      const auto seen = writes_.find(event->tag);
+      if (event->kind != Kind::kGet || seen == writes_.end()) continue;
+      const Event* write = seen->second;
+      if (write->caller != event->caller || write->fate != Fate::kDone) continue;
+      if (write > event) Report("a read saw ", write->tag, ", which its caller sent later");
+      if (last != nullptr && write < last) Report("a read overtook its caller's write ", last->tag);
     }
   }
 

@@ -19,7 +19,7 @@ struct Event {
   enum class Fate {
     kDone,
     kRefused,  // Cistern said that it did not run.
-    kUnknown,  // OUTCOME_UNKNOWN, or the caller gave up first.
+    kUnknown,  // Cistern said that it may have applied, or the caller gave up first.
     kOverdue,  // No answer came, though the deadline left time for one.
   };
 

@@ -4,7 +4,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -183,7 +185,7 @@ class ServedStream final : public Served<rpc::Stream> {
       Deliver();
     });
   }
-  void Queue(rpc::Pieces response, std::shared_ptr<CallContext> hold) override {
+  void Queue(rpc::Pieces response, std::shared_ptr<const void> hold) override {
     Enqueue(absl::StrJoin(response, ""), std::move(hold));
   }
   void QueueShared(std::shared_ptr<const std::string> response) override {
@@ -194,13 +196,16 @@ class ServedStream final : public Served<rpc::Stream> {
   }
   std::size_t unsent_bytes() const override { return unsent_bytes_; }
   void WakeAfter(Duration delay) override {
-    if (wake_asked_.exchange(true)) return;
-    const auto wake = [this] {
-      wake_asked_ = false;
+    // A long wait is cut short, as it may be, so that none outlasts its stream by much.
+    const bool late = delay > Duration::zero();
+    if (wake_asked_[late ? 1 : 0].exchange(true)) return;
+    const auto wake = [this, late] {
+      wake_asked_[late ? 1 : 0] = false;
       if (open()) handler_->OnWake();
     };
-    Post(wake, delay);
+    Post(wake, std::min<Duration>(delay, std::chrono::milliseconds(10)));
   }
+  void AnswerOutOfStep() override {}
   void Finish(const absl::Status& status) override {
     if (finished_.exchange(true)) return;
     Post([this, status] {
@@ -278,7 +283,7 @@ class ServedStream final : public Served<rpc::Stream> {
   }
 
   std::atomic<bool> finished_ = false;
-  std::atomic<bool> wake_asked_ = false;
+  std::array<std::atomic<bool>, 2> wake_asked_{};  // At once, and after a delay.
   std::atomic<std::size_t> unsent_bytes_ = 0;
 
   std::shared_ptr<rpc::StreamHandler> handler_;

@@ -1,11 +1,13 @@
 // CacheService's handlers, on several pollers and loops and a real Redis, for ThreadSanitizer.
 
+#include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 #include <gtest/gtest.h>
 
 #include <array>
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <random>
 #include <string>
@@ -32,7 +34,10 @@ class HandlerRaceTest : public testing::Test {
  protected:
   static constexpr char kToken[] = "secret";
 
-  HandlerRaceTest() { Reload(0); }
+  HandlerRaceTest() {
+    redis_.Command("SET", "aging", "v", "EX", 1000);
+    Reload(0);
+  }
 
   void TearDown() override {
     port_.reset();
@@ -88,6 +93,34 @@ class HandlerRaceTest : public testing::Test {
     return stream->Finish().ok();
   }
 
+  bool CountOnAMultiplex(const std::string& key) {
+    const auto stream = port_->Open("Multiplex", kToken);
+    const auto request = FromText<v1::MultiplexRequest>(
+        "timeout {seconds: 100} operations {increment {key: '" + key +
+        "'}} "
+        "operations {get_or_claim {key: 'aging' refresh_before {seconds: 9999}}}");
+    for (int i = 0; i < 12; ++i) stream->Write(request);
+    // These may time out at any stage.
+    stream->Write(FromText<v1::MultiplexRequest>("timeout {nanos: 1} operations {get {key: '" +
+                                                 key + "'}} operations {get {key: 'hot'}}"));
+    stream->CloseWrites();
+    std::map<std::uint64_t, v1::Result> results;
+    for (v1::MultiplexResponse response; stream->Read(response);) {
+      for (int i = 0; i < response.results_size(); ++i) {
+        EXPECT_TRUE(results.emplace(response.indexes(i), response.results(i)).second);
+      }
+    }
+    EXPECT_THAT(results, testing::SizeIs(26));
+    return results[22].increment().value() == 12;
+  }
+
+  bool DeleteByPattern(const std::string& key) {
+    return Start<v1::SetRequest>("Set", "key: '" + key + ":a'")->Finish().ok() &&
+           Start<v1::DeleteMatchingRequest>("DeleteMatching", "match: '" + key + ":*'")
+               ->Finish()
+               .ok();
+  }
+
   bool Transact(const std::string& key) {
     const auto stream = Start<v1::BorrowRequest>("Borrow", "args: 'MULTI'");
     stream->Write(FromText<v1::BorrowRequest>("args: ['INCR', '" + key + "']"));
@@ -129,6 +162,8 @@ class HandlerRaceTest : public testing::Test {
         Start<v1::ExecuteRequest>("Execute", "args: ['BLPOP', '" + key + "', '0']"),
         Start<v1::BorrowRequest>("Borrow", "args: ['BLPOP', '" + key + "', '0']"),
         Start<v1::BatchRequest>("BatchStream", "operations {get {key: '" + key + "'}}"),
+        Start<v1::MultiplexRequest>("Multiplex", "operations {get {key: '" + key + "'}}"),
+        Start<v1::DeleteMatchingRequest>("DeleteMatching", "match: 'none'"),
         Start<v1::ScanRequest>("Scan", "count: 1"),
         Start<v1::SubscribeRequest>("Subscribe", "channels: '" + key + "'")};
     return Start<v1::GetRequest>("Get", "key: 'hot'")->Finish().ok();
@@ -137,9 +172,10 @@ class HandlerRaceTest : public testing::Test {
   // Runs every use on several threads, and `disturb` now and then. Returns how many went wrong.
   int RunMixed(const std::function<void(int)>& disturb) {
     using Self = HandlerRaceTest;
-    constexpr std::array kUses = {&Self::ReadOwnWrite, &Self::CountOnAStream, &Self::Transact,
-                                  &Self::LoadOnce,     &Self::HearOwnMessage, &Self::ScanAll,
-                                  &Self::LeaveHalfWay};
+    constexpr std::array kUses = {
+        &Self::ReadOwnWrite, &Self::CountOnAStream,    &Self::Transact,
+        &Self::LoadOnce,     &Self::HearOwnMessage,    &Self::ScanAll,
+        &Self::LeaveHalfWay, &Self::CountOnAMultiplex, &Self::DeleteByPattern};
     std::atomic<int> failures = 0;
     RunTogether(kThreads, [&](int thread) {
       std::mt19937 random(thread);

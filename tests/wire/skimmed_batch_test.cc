@@ -18,7 +18,7 @@ std::optional<v1::BatchRequest> ReadSkimming(const std::string& wire) {
   google::protobuf::Arena arena;
   SkimmedBatch batch(arena);
   if (!batch.rest().ParseFromString(batch.Skim(wire))) return std::nullopt;
-  v1::BatchRequest request = batch.rest();
+  v1::BatchRequest request = batch.fields();
   request.clear_operations();
   batch.ForEach(
       [&](std::string_view key) {

@@ -10,19 +10,19 @@ from compare.harness import wire
 from compare.harness.lab import HOST, BenchError, Lab, find
 from compare.harness.servers import key_name
 
-OPERATIONS_PER_STREAM = 20_480
-
 
 @dataclass(frozen=True)
 class Work:
     """The same work, as each protocol best expresses it."""
 
-    method: Literal["Get", "GetMany", "BatchStream"]
+    method: Literal["Get", "GetMany", "BatchStream", "Multiplex"]
     in_flight: int
     batch: int = 1
     mixed: bool = False  # One operation in ten is a Set.
     value_size: int = 100
     grpc_connections: int = 1
+    per_stream: int = 20_480  # Operations.
+    claims: bool = False  # Each read is a get_or_claim.
 
     @property
     def keys(self) -> int:
@@ -80,16 +80,19 @@ def redis_benchmark(lab: Lab, port: int, work: Work, operations: float) -> Run:
 
 def batched_body(work: Work) -> bytes:
     value = b"x" * work.value_size
-    indexes = random.Random(1).choices(range(work.keys), k=OPERATIONS_PER_STREAM)
+    indexes = random.Random(1).choices(range(work.keys), k=work.per_stream)
     keys = [key_name(index) for index in indexes]
     if work.method == "GetMany":
         return wire.grpc_message(wire.get_many_request(keys[: work.batch]))
     operations = [
-        wire.batch_operation(key, value if work.mixed and i % 10 == 9 else None)
+        wire.claim_operation(key)
+        if work.claims
+        else wire.batch_operation(key, value if work.mixed and i % 10 == 9 else None)
         for i, key in enumerate(keys)
     ]
+    timeout = wire.multiplex_timeout(seconds=60) if work.method == "Multiplex" else b""
     return b"".join(
-        wire.grpc_message(b"".join(operations[i : i + work.batch]))
+        wire.grpc_message(b"".join(operations[i : i + work.batch]) + timeout)
         for i in range(0, len(operations), work.batch)
     )
 
@@ -101,7 +104,7 @@ def plan_requests(work: Work, requests: int) -> list[tuple[list[str], bytes, int
     get = wire.grpc_message(wire.get_request(key_name(0)))
     put = wire.grpc_message(wire.set_request(key_name(0), b"x" * work.value_size))
     if not work.mixed:
-        return [(["Get"], get, requests)]
+        return [(["GetOrClaim" if work.claims else "Get"], get, requests)]
     if work.large:
         return [(["Get"], get, requests - requests // 10), (["Set"], put, requests // 10)]
     # To Get, the small value in a SetRequest is an unknown field, so one body serves both.
@@ -109,8 +112,8 @@ def plan_requests(work: Work, requests: int) -> list[tuple[list[str], bytes, int
 
 
 def h2load(lab: Lab, port: int, work: Work, operations: float) -> Run:
-    streams = work.method == "BatchStream"
-    per_request = OPERATIONS_PER_STREAM if streams else work.batch
+    streams = work.method in ("BatchStream", "Multiplex")
+    per_request = work.per_stream if streams else work.batch
     # Each connection goes through the methods in order, so it gets whole tens of requests.
     step = work.in_flight if streams else 10 * work.grpc_connections
     requests = round_up(max(operations / per_request, work.in_flight), step)

@@ -74,6 +74,14 @@ def batch_operation(key: bytes, value: bytes | None) -> bytes:
     return field(2, field(2, set_request(key, value)))
 
 
+def claim_operation(key: bytes) -> bytes:
+    return field(2, field(11, get_request(key)))
+
+
+def multiplex_timeout(seconds: int) -> bytes:
+    return field(4, varint(1 << 3) + varint(seconds))
+
+
 def grpc_message(message: bytes) -> bytes:
     return struct.pack(">BI", 0, len(message)) + message
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from compare.harness.contest import Contestant, hold_contest
-from compare.harness.drivers import Work, h2load, redis_benchmark
+from compare.harness.drivers import Run, Work, h2load, redis_benchmark
 from compare.harness.lab import Lab
 from compare.harness.servers import Cistern, Redis, start_cluster, start_constant, start_twemproxy
 from compare.results import Check, Result, Turn, middle, no_slower
@@ -156,6 +157,41 @@ def cluster(lab: Lab) -> Result:
     )
 
 
+def variant(**changes: Any) -> Callable[[Lab, int, Work, float], Run]:
+    """h2load, with these changes to the row's work."""
+    return lambda lab, port, work, count: h2load(lab, port, replace(work, **changes), count)
+
+
+def multiplex(batch: int, streams: int, lab: Lab) -> Result:
+    # h2load never waits for an answer and Multiplex never stops reading, so all streams together
+    # must fit in the memory budget.
+    work = Work("BatchStream", streams, batch, per_stream=min(2048 * batch, 8192))
+    redis = Redis(lab)
+    redis.fill(work.keys, work.value_size)
+    contestants = [
+        Contestant(method, variant(method=method), Cistern(lab, redis), [redis])
+        for method in ("BatchStream", "Multiplex")
+    ]
+    turns = hold_contest(lab, work, contestants)
+    ratio = middle(turns["Multiplex"], "rate") / middle(turns["BatchStream"], "rate")
+    title = f"Multiplex, {batch} Get{'s' if batch > 1 else ''} a message, {streams} streams"
+    return Result(title, [Check("rate / BatchStream", ratio, ">=", 0.85)], turns)
+
+
+def claim_hits(title: str, work: Work, lab: Lab) -> Result:
+    redis = Redis(lab)
+    redis.fill(work.keys, work.value_size)
+    cistern = Cistern(lab, redis, "near_cache: {max_bytes: 64MiB}")
+    cistern.process.wait_until(partial(warm_near_cache, lab, cistern, work))
+    contestants = [
+        Contestant("Get", h2load, cistern),
+        Contestant("GetOrClaim", variant(claims=True), cistern),
+    ]
+    turns = hold_contest(lab, work, contestants)
+    ratio = middle(turns["GetOrClaim"], "rate") / middle(turns["Get"], "rate")
+    return Result(f"Near-cache hits, {title}", [Check("rate / Get", ratio, ">=", 0.8)], turns)
+
+
 def with_mix(name: str, row: Callable[[Lab, bool], Result]) -> dict[str, Callable[[Lab], Result]]:
     return {name: lambda lab: row(lab, False), f"{name}-mix": lambda lab: row(lab, True)}
 
@@ -170,4 +206,11 @@ ROWS: dict[str, Callable[[Lab], Result]] = {
     **with_mix("connections", many_connections),
     "cluster": cluster,
     "near-hits": near_hits,
+    "multiplex1": partial(multiplex, 1, 16),
+    "multiplex16": partial(multiplex, 16, 16),
+    "multiplex128": partial(multiplex, 128, 8),
+    "claim-hits": partial(claim_hits, "unary, 64 in flight", Work("Get", 64)),
+    "claim-hits16": partial(
+        claim_hits, "16 a Multiplex message", Work("Multiplex", 16, 16, per_stream=8192)
+    ),
 }

@@ -83,7 +83,8 @@ Store::Store(const NearCacheSettings& settings, Offload offload) : offload_(std:
 Store::~Store() = default;
 
 Store::Lookup Store::Find(std::string_view key, TimePoint now,
-                          absl::FunctionRef<void(std::string_view value)> use) {
+                          absl::FunctionRef<void(std::string_view value)> use,
+                          TimePoint* key_expiry) {
   const HashedKey hashed = HashedKey::Of(key);
   Shard& shard = ShardOf(hashed.hash);
   {
@@ -92,6 +93,7 @@ Store::Lookup Store::Find(std::string_view key, TimePoint now,
     if (entry != nullptr && entries->IsLive(*entry, now)) {
       entries.CountHit(*entry);
       if (!entry->found()) return Lookup::kNoSuchKey;
+      if (key_expiry != nullptr) *key_expiry = entry->key_expiry;
       use(entry->value());
       return Lookup::kValue;
     }
@@ -156,7 +158,8 @@ Store::FillTurn Store::BeginFill(std::string_view key, TimePoint now, Follower f
   if (const Entry* entry = shard.FindLive(hashed, now)) {  // Filled since the caller missed.
     if (!follower) return {};
     const std::string value(entry->value());
-    const Reading reading{.found = entry->found(), .value = value};
+    const Duration ttl = entry->key_expiry == kNever ? kOff : entry->key_expiry - now;
+    const Reading reading{.found = entry->found(), .value = value, .ttl = ttl};
     lock.Unlock();
     follower(&reading);
     return {.following = true};

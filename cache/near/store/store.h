@@ -86,9 +86,10 @@ class Store {
   ~Store();
 
   // Runs `use` only if the result is kValue, so that the caller can pay for a value before it
-  // copies it. `use` runs under a lock, and must not call the store.
+  // copies it. `use` runs under a lock, and must not call the store. With kValue it sets
+  // `key_expiry`, if given, to when Redis will expire the key.
   Lookup Find(std::string_view key, TimePoint now,
-              absl::FunctionRef<void(std::string_view value)> use);
+              absl::FunctionRef<void(std::string_view value)> use, TimePoint* key_expiry = nullptr);
 
   static constexpr std::size_t kKeysAtOnce = 128;  // A good number for FindSmall.
   using Finder = absl::FunctionRef<void(std::size_t index, const Entry& entry)>;

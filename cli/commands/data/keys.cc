@@ -5,28 +5,13 @@
 #include "cistern/v1/cache.pb.h"
 #include "cli/commands/calls.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/data/one_key.h"
 #include "cli/text/escape.h"
 #include "cli/text/proto_time.h"
 #include "spdlog/fmt/fmt.h"
 
 namespace cistern::cli {
 namespace {
-
-// Prints the answer to a call that needs its key to exist.
-ExitCode PrintIfFound(const Arguments& arguments, const auto& response, const std::string& text) {
-  PrintAnswer(arguments, response, response.found() ? text : "");
-  if (!response.found() && !arguments.Has("--json")) {
-    Note("not found: " + QuoteIfNeeded(arguments.Text("KEY")));
-  }
-  return DoneIf(response.found());
-}
-
-template <typename Request>
-Request RequestWithTtl(const Arguments& arguments, const std::string& name) {
-  auto request = RequestFrom<Request>(arguments);
-  if (const auto ttl = arguments.PositiveDuration(name)) *request.mutable_ttl() = ToProto(*ttl);
-  return request;
-}
 
 ExitCode RunGet(const Arguments& arguments) {
   auto request = RequestFrom<v1::GetRequest>(arguments);
@@ -82,9 +67,13 @@ ExitCode RunExpire(const Arguments& arguments) {
 }
 
 ExitCode RunIncr(const Arguments& arguments) {
+  arguments.AllowOneOf({"--ttl", "--if-present"});
   auto request = RequestWithTtl<v1::IncrementRequest>(arguments, "--ttl");
   request.set_delta(*arguments.Integer("DELTA", std::numeric_limits<int64_t>::min()));
+  request.set_if_present(arguments.Has("--if-present"));
   const auto response = DataClient(arguments).Call<v1::IncrementResponse>(request);
+  if (request.if_present())
+    return PrintIfFound(arguments, response, fmt::format("{}\n", response.value()));
   PrintAnswer(arguments, response, fmt::format("{}\n", response.value()));
   return ExitCode::kDone;
 }
@@ -128,7 +117,8 @@ std::vector<Command> KeyCommands() {
        "Add to a counter and print its new value",
        {key,
         {.name = "DELTA", .help = "What to add; may be negative", .fallback = "1"},
-        {"--ttl", "Expire after this long, if this call creates the key", "DURATION"}},
+        {"--ttl", "Expire after this long, if this call creates the key", "DURATION"},
+        {"--if-present", "Only if the key exists"}},
        "cisternctl incr visits\n"
        "cisternctl incr stock:42 -3\n"
        "cisternctl incr requests:alice --ttl 1m",

@@ -1,5 +1,6 @@
 // Commands on many keys.
 
+#include <chrono>
 #include <functional>
 #include <set>
 #include <span>
@@ -14,6 +15,7 @@ namespace cistern::cli {
 namespace {
 
 constexpr size_t kKeysPerDelete = 500;
+constexpr auto kTimeBetweenNotes = std::chrono::seconds(1);
 
 using Keys = std::vector<std::string>;
 
@@ -69,14 +71,6 @@ ExitCode RunScan(const Arguments& arguments) {
   return ExitCode::kDone;
 }
 
-// Gives `take` the keys that `del` was asked for, a page at a time.
-void SelectKeys(const Arguments& arguments, const std::function<void(const Keys&)>& take) {
-  if (arguments.Has("KEY")) return take(arguments.List("KEY"));
-  auto request = RequestFrom<v1::ScanRequest>(arguments);
-  request.set_match(arguments.Text("--match"));
-  ScanPages(arguments, request, take);
-}
-
 // Those of the named keys that exist, each once.
 Keys ExistingKeys(const Arguments& arguments) {
   const Client client = DataClient(arguments);
@@ -97,7 +91,9 @@ ExitCode PreviewDelete(const Arguments& arguments) {
   if (arguments.Has("KEY")) {
     printer.Add(ExistingKeys(arguments));
   } else {
-    SelectKeys(arguments, [&](const Keys& keys) { printer.Add(keys); });
+    auto request = RequestFrom<v1::ScanRequest>(arguments);
+    request.set_match(arguments.Text("--match"));
+    ScanPages(arguments, request, [&](const Keys& keys) { printer.Add(keys); });
   }
   const int64_t count = printer.Finish();
   if (!arguments.Has("--json")) Note("would delete " + Plural(count, "key"));
@@ -111,22 +107,37 @@ int64_t DeleteIfEqual(const Arguments& arguments) {
   return DataClient(arguments).Call<v1::DeleteResponse>(request).deleted() ? 1 : 0;
 }
 
-int64_t DeleteSelected(const Arguments& arguments) {
+int64_t DeleteNamed(const Arguments& arguments) {
   const Client client = DataClient(arguments);
   auto request = RequestFrom<v1::DeleteManyRequest>(arguments);
   int64_t deleted = 0;
   try {
-    SelectKeys(arguments, [&](std::span<const std::string> keys) {
-      while (!keys.empty()) {
-        const auto part = keys.first(std::min(keys.size(), kKeysPerDelete));
-        request.mutable_keys()->Assign(part.begin(), part.end());
-        deleted += client.Call<v1::DeleteManyResponse>(request).deleted_count();
-        keys = keys.subspan(part.size());
-      }
-    });
+    for (std::span keys(arguments.List("KEY")); !keys.empty();) {
+      const auto part = keys.first(std::min(keys.size(), kKeysPerDelete));
+      request.mutable_keys()->Assign(part.begin(), part.end());
+      deleted += client.Call<v1::DeleteManyResponse>(request).deleted_count();
+      keys = keys.subspan(part.size());
+    }
   } catch (const CallError&) {
     if (deleted > 0) Note(fmt::format("deleted {} before the failure", Plural(deleted, "key")));
     throw;
+  }
+  return deleted;
+}
+
+// A failure's own message says how many keys were deleted before it.
+int64_t DeleteMatching(const Arguments& arguments) {
+  auto request = RequestFrom<v1::DeleteMatchingRequest>(arguments);
+  request.set_match(arguments.Text("--match"));
+  Stream stream = DataClient(arguments, kNoTimeout).Send(request);
+  int64_t deleted = 0;
+  auto noted = std::chrono::steady_clock::now();
+  for (v1::DeleteMatchingResponse progress; stream.Read(progress);) {
+    deleted = progress.deleted_count();
+    const auto now = std::chrono::steady_clock::now();
+    if (now - noted < kTimeBetweenNotes || arguments.Has("--json")) continue;
+    noted = now;
+    Note(fmt::format("deleted {} so far", Plural(deleted, "key")));
   }
   return deleted;
 }
@@ -142,8 +153,9 @@ ExitCode RunDel(const Arguments& arguments) {
   arguments.AllowOneOf({"--dry-run", "--if-equal"});
   if (arguments.Has("--dry-run")) return PreviewDelete(arguments);
 
-  const int64_t deleted =
-      arguments.Has("--if-equal") ? DeleteIfEqual(arguments) : DeleteSelected(arguments);
+  const int64_t deleted = arguments.Has("--if-equal") ? DeleteIfEqual(arguments)
+                          : arguments.Has("KEY")      ? DeleteNamed(arguments)
+                                                      : DeleteMatching(arguments);
   v1::DeleteManyResponse total;
   total.set_deleted_count(deleted);
   PrintAnswer(arguments, total, fmt::format("deleted {}\n", Plural(deleted, "key")));

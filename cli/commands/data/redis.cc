@@ -10,14 +10,27 @@
 namespace cistern::cli {
 namespace {
 
+ExitCode PrintReply(const Arguments& arguments, const auto& response) {
+  const v1::Value& reply = response.reply();
+  PrintAnswer(arguments, response, StdoutIsTerminal() ? FormatReply(reply) : FormatRawReply(reply));
+  return DoneIf(!reply.has_nil());
+}
+
 ExitCode RunExec(const Arguments& arguments) {
   auto request = RequestFrom<v1::ExecuteRequest>(arguments);
   for (const std::string& word : arguments.List("COMMAND")) request.add_args(word);
   if (arguments.Has("--stdin")) request.add_args(ReadValueFromStdin());
-  const auto response = DataClient(arguments, kNoTimeout).Call<v1::ExecuteResponse>(request);
-  const v1::Value& reply = response.reply();
-  PrintAnswer(arguments, response, StdoutIsTerminal() ? FormatReply(reply) : FormatRawReply(reply));
-  return DoneIf(!reply.has_nil());
+  return PrintReply(arguments,
+                    DataClient(arguments, kNoTimeout).Call<v1::ExecuteResponse>(request));
+}
+
+ExitCode RunNamedScript(const Arguments& arguments) {
+  v1::RunScriptRequest request;
+  request.set_cache(arguments.Text("--cache"));
+  request.set_name(arguments.Text("NAME"));
+  for (const std::string& key : arguments.List("--key")) request.add_keys(key);
+  for (const std::string& word : arguments.List("ARG")) request.add_args(word);
+  return PrintReply(arguments, DataClient(arguments).Call<v1::RunScriptResponse>(request));
 }
 
 ExitCode RunSubscribe(const Arguments& arguments) {
@@ -61,6 +74,16 @@ std::vector<Command> RedisCommands() {
                    "cisternctl exec --stdin RPUSH jobs < job.json",
        .run = RunExec,
        .dashed_words = true},
+      {"script",
+       "Run one of the cache's named scripts",
+       {{.name = "NAME", .help = "As in the cache's scripts", .required = true},
+        {.name = "ARG", .help = "The script's ARGV", .repeated = true},
+        {.name = "--key",
+         .help = "One of the script's KEYS; may be repeated",
+         .value_name = "KEY",
+         .repeated = true}},
+       "cisternctl script rate_limit --key rate:ada 5 20",
+       RunNamedScript},
       ShellCommand(),
       {"subscribe",
        "Print published messages as they arrive",

@@ -71,11 +71,11 @@ groups:
       - alert: CisternHighErrorRate
         expr: |
           sum by (job, namespace, cache) (
-            rate(cistern_operations_total{job=~".+", outcome!~"ok|INVALID_REQUEST|NOT_ALLOWED|CANCELLED"}[2m])
+            rate(cistern_operations_total{job=~".+", outcome!~"ok|INVALID_REQUEST|NOT_ALLOWED|CANCELLED|LOAD_FAILED"}[2m])
           )
           /
           sum by (job, namespace, cache) (
-            rate(cistern_operations_total{job=~".+", outcome!~"INVALID_REQUEST|NOT_ALLOWED|CANCELLED"}[2m])
+            rate(cistern_operations_total{job=~".+", outcome!~"INVALID_REQUEST|NOT_ALLOWED|CANCELLED|LOAD_FAILED"}[2m])
           )
           > 0.05
         for: 5m

@@ -13,7 +13,7 @@
 
 namespace cistern::service {
 
-// A stream that has one piece of work under way at a time.
+// What the streams of CacheService share. BeginWork() is for one piece of work at a time.
 class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_this<CacheStream> {
  public:
   CacheStream(std::shared_ptr<rpc::Stream> stream, Backend& backend)
@@ -25,6 +25,7 @@ class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_th
 
  protected:
   Backend& backend() const { return backend_; }
+  const std::string& trace_id() const { return trace_id_; }
 
   // With a context of its own, and timed from now.
   Arrival Arrived(const rpc::Payload& payload, cache::OperationKind kind) const {

@@ -29,7 +29,7 @@ class ScanStream final : public CacheStream {
 
   void OnSent() override {
     const absl::Status allowed =
-        backend().directory.Get()->CheckStillReads(stream(), grant_->cache->name());
+        backend().directory.Get()->CheckStillAllowed(stream(), grant_->cache->name());
     if (!allowed.ok()) return stream().Finish(allowed);
     if (!MustWaitForRoom(*grant_)) FetchPage();
   }

@@ -10,6 +10,8 @@ namespace cistern::service {
 
 rpc::StreamFactory BatchStreams(Backend& backend);
 rpc::StreamFactory BorrowStreams(Backend& backend);
+rpc::StreamFactory DeleteMatchingStreams(Backend& backend);
+rpc::StreamFactory MultiplexStreams(Backend& backend);
 rpc::StreamFactory ScanStreams(Backend& backend);
 rpc::StreamFactory SubscribeStreams(Backend& backend);
 

@@ -61,7 +61,7 @@ class SubscribeStream final : public rpc::StreamHandler {
     if (directory == checked_against_.lock()) return absl::OkStatus();
     checked_against_ = directory;
     if (!grant_->cache->client().profile()->in_service) return absl::OkStatus();  // It is ending.
-    return directory->CheckStillReads(stream(), grant_->cache->name());
+    return directory->CheckStillAllowed(stream(), grant_->cache->name());
   }
 
   void End(const absl::Status& failure) {

@@ -104,6 +104,8 @@ Type<cache::Settings> CacheKeys() {
                "Shortens default_ttl and Fill's TTL by up to this fraction."},
               {"near_cache", Optional(&Settings::near_cache, NearCacheKeys()), kApplies,
                "Keeps values in Cistern's memory. {} turns it on with the defaults."},
+              {"scripts", Named(&Settings::scripts, ScriptKeys()), kApplies,
+               "The scripts that RunScript may run, by name."},
           },
       .hint = CacheKeyHint,
       .example = "{url: URL}",

@@ -27,6 +27,9 @@ void CheckClients(const Section& top, const Config& config);
 // cache_keys.cc: an entry of `caches`.
 Type<cache::Settings> CacheKeys();
 
+// script_keys.cc: an entry of a cache's `scripts`.
+Type<cache::Script> ScriptKeys();
+
 // deployment_keys.cc: those keys of a cache that say where its Redis is and how to get in.
 Table<redis::Deployment> DeploymentKeys();
 

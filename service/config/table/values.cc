@@ -34,47 +34,12 @@ absl::StatusOr<std::string> ParseText(std::string_view text) {
   return std::string(text);
 }
 
-using FileReader = absl::StatusOr<std::string> (*)(const std::string& path);
-
-// Sets `path`, and returns what `read` makes of that file.
-std::string ReadNamedFile(const Field& field, std::string& path, FileReader read) {
-  std::string contents;
-  field.Read(contents, [&](std::string_view text) -> absl::StatusOr<std::string> {
-    // This also keeps a pasted private key out of the message that would name the "path".
-    if (text.empty() || std::ranges::any_of(text, absl::ascii_iscntrl)) {
-      return absl::InvalidArgumentError("expected the path of a file, on one line");
-    }
-    path = (std::filesystem::path(field.mistakes().file()).parent_path() / text).string();
-    return read(path);
-  });
-  return contents;
-}
-
-Type<std::string> PathOfFile(FileReader check, const char* key_in_secret) {
-  return {
-      .outline = {.form = "text", .key_in_secret = key_in_secret},
-      .read = [check](const Field& field, std::string& path) { ReadNamedFile(field, path, check); },
-      .list_files =
-          [](const std::string& key, const std::string& path, NamedFiles& out) {
-            if (!path.empty()) out.emplace_back(key, path);
-          }};
-}
-
 absl::StatusOr<std::string> ReadPemFile(const std::string& path) {
   absl::StatusOr<std::string> text = redis::ReadTextFile(path, redis::kMaxPemFileBytes);
   if (text.ok() && text->find("-----BEGIN ") == std::string::npos) {
     return absl::InvalidArgumentError(path + " is not a PEM file: it has no -----BEGIN line");
   }
   return text;
-}
-
-absl::StatusOr<std::string> ReadPrintableSecret(const std::string& path) {
-  absl::StatusOr<std::string> token = redis::ReadSecretFile(path);
-  if (token.ok() && !std::ranges::all_of(*token, absl::ascii_isprint)) {
-    return absl::InvalidArgumentError("the token in " + path +
-                                      " is not printable ASCII, so gRPC cannot carry it");
-  }
-  return token;
 }
 
 }  // namespace
@@ -121,10 +86,37 @@ Type<std::string> PasswordFile() { return PathOfFile(redis::ReadSecretFile, "pas
 Type<std::string> AuthoritiesFile() { return PathOfFile(ReadPemFile, "ca.crt"); }
 Type<std::string> CertificateFile() { return PathOfFile(ReadPemFile, "tls.crt"); }
 Type<std::string> PrivateKeyFile() { return PathOfFile(ReadPemFile, "tls.key"); }
-Type<std::string> TokenPath() { return PathOfFile(ReadPrintableSecret, "token"); }
 
-std::string ReadTokenFile(const Field& field, std::string& path) {
-  return ReadNamedFile(field, path, ReadPrintableSecret);
+std::string ReadNamedFile(const Field& field, std::string& path, FileReader read) {
+  std::string contents;
+  field.Read(contents, [&](std::string_view text) -> absl::StatusOr<std::string> {
+    // This also keeps a pasted private key out of the message that would name the "path".
+    if (text.empty() || std::ranges::any_of(text, absl::ascii_iscntrl)) {
+      return absl::InvalidArgumentError("expected the path of a file, on one line");
+    }
+    path = (std::filesystem::path(field.mistakes().file()).parent_path() / text).string();
+    return read(path);
+  });
+  return contents;
+}
+
+Type<std::string> PathOfFile(FileReader check, const char* key_in_secret) {
+  return {
+      .outline = {.form = "text", .key_in_secret = key_in_secret},
+      .read = [check](const Field& field, std::string& path) { ReadNamedFile(field, path, check); },
+      .list_files =
+          [](const std::string& key, const std::string& path, NamedFiles& out) {
+            if (!path.empty()) out.emplace_back(key, path);
+          }};
+}
+
+absl::StatusOr<std::string> ReadPrintableSecret(const std::string& path) {
+  absl::StatusOr<std::string> token = redis::ReadSecretFile(path);
+  if (token.ok() && !std::ranges::all_of(*token, absl::ascii_isprint)) {
+    return absl::InvalidArgumentError("the token in " + path +
+                                      " is not printable ASCII, so gRPC cannot carry it");
+  }
+  return token;
 }
 
 }  // namespace cistern::service::settings

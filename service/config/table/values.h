@@ -60,23 +60,34 @@ Type<std::string> AuthoritiesFile();
 Type<std::string> CertificateFile();
 Type<std::string> PrivateKeyFile();
 
-// For TokenFile().
-Type<std::string> TokenPath();
-std::string ReadTokenFile(const Field& field, std::string& path);
+// Checks a file, and gives what is to be kept of it.
+using FileReader = absl::StatusOr<std::string> (*)(const std::string& path);
+
+// For KeptFile() and TokenFile().
+Type<std::string> PathOfFile(FileReader check, const char* key_in_secret);
+// Sets `path`, and returns what `read` makes of that file.
+std::string ReadNamedFile(const Field& field, std::string& path, FileReader read);
+absl::StatusOr<std::string> ReadPrintableSecret(const std::string& path);
 
 // As above, for a file whose contents are kept too, so that a reload compares them.
 template <typename Owner>
-Type<Owner> TokenFile(std::string Owner::* path, std::string Owner::* token) {
-  Type<Owner> type = At(path, TokenPath());
-  type.read = [path, token](const Field& field, Owner& owner) {
-    if (field) owner.*token = ReadTokenFile(field, owner.*path);
+Type<Owner> KeptFile(std::string Owner::* path, std::string Owner::* contents, FileReader read,
+                     const char* key_in_secret) {
+  Type<Owner> type = At(path, PathOfFile(read, key_in_secret));
+  type.read = [path, contents, read](const Field& field, Owner& owner) {
+    if (field) owner.*contents = ReadNamedFile(field, owner.*path, read);
   };
-  type.compare = [path, token](const ComparedKey& key, const Owner& before, Owner& after,
-                               Differences& out) {
+  type.compare = [path, contents](const ComparedKey& key, const Owner& before, Owner& after,
+                                  Differences& out) {
     CompareWhole(key, before.*path, after.*path, out);
-    CompareWhole(key, before.*token, after.*token, out);
+    CompareWhole(key, before.*contents, after.*contents, out);
   };
   return type;
+}
+
+template <typename Owner>
+Type<Owner> TokenFile(std::string Owner::* path, std::string Owner::* token) {
+  return KeptFile(path, token, ReadPrintableSecret, "token");
 }
 
 }  // namespace cistern::service::settings

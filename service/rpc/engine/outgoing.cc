@@ -42,6 +42,7 @@ grpc::Status ToGrpc(const absl::Status& status, grpc::ServerContext& call) {
     // A script chooses its own error, and gRPC aborts on a trailer that is not printable.
     call.AddTrailingMetadata("cistern-redis-error", Printable(word));
   }
+  if (MayHaveApplied(status)) call.AddTrailingMetadata("cistern-may-have-applied", "true");
   return {static_cast<grpc::StatusCode>(status.code()),
           std::string(MessageOf(status).substr(0, kMaxStatusMessage))};
 }

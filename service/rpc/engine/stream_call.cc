@@ -26,6 +26,7 @@ namespace {
 // After GOAWAY, gRPC closes the socket with its last call. A caller that is still acknowledging
 // responses is then reset, and loses what it has not read. So the status follows them by this much.
 constexpr auto kLingerTime = std::chrono::milliseconds(100);
+constexpr auto kAlarmPrecision = std::chrono::milliseconds(1);
 
 // Keeps itself alive while gRPC holds one of its tags. The lock of its connection's Uploads is
 // taken before its own.
@@ -50,7 +51,7 @@ class QueuedStream final : private Seat,
     uploads().Read(*this);
   }
 
-  void Queue(Pieces response, std::shared_ptr<CallContext> hold) override {
+  void Queue(Pieces response, std::shared_ptr<const void> hold) override {
     Enqueue(ToGrpc(std::move(response)), std::move(hold));
   }
 
@@ -67,8 +68,20 @@ class QueuedStream final : private Seat,
 
   void WakeAfter(Duration delay) override {
     const MutexLock lock(mutex_);
-    if (closed() || wake_) return;
-    wake_.emplace().Set(poller().queue(), FromNow(delay), &wake_tag_);
+    if (closed()) return;
+    if (delay <= Duration::zero()) {
+      if (!wake_) wake_.emplace().Set(poller().queue(), FromNow(delay), &wake_tag_);
+    } else if (const TimePoint due = After(Now(), delay); !late_wake_) {
+      late_wake_due_ = due;
+      late_wake_.emplace().Set(poller().queue(), FromNow(delay), &late_wake_tag_);
+    } else if (due < late_wake_due_ - kAlarmPrecision) {
+      late_wake_->Cancel();  // It comes at once.
+    }
+  }
+
+  void AnswerOutOfStep() override {
+    const MutexLock lock(mutex_);
+    out_of_step_ = true;
   }
 
   void Finish(const absl::Status& status) override {
@@ -83,7 +96,7 @@ class QueuedStream final : private Seat,
   struct Response {
     grpc::ByteBuffer bytes;
     std::size_t size;
-    std::shared_ptr<CallContext> hold;
+    std::shared_ptr<const void> hold;
   };
 
   void StartReading() override { io_.Read(&request_, &read_tag_); }
@@ -92,7 +105,8 @@ class QueuedStream final : private Seat,
     const MutexLock lock(mutex_);
     if (over_ || status_sent_) return;
     CountOverload();
-    if (!unsent_.empty()) return grpc_.TryCancel();  // A status would wait behind them.
+    // A status would wait behind unsent responses.
+    if (!unsent_.empty() || out_of_step_) return grpc_.TryCancel();
     if (status_) return;
     // OVERLOADED promises that nothing has run.
     status_ = unanswered_ == 0
@@ -103,7 +117,7 @@ class QueuedStream final : private Seat,
     SendNext();
   }
 
-  void Enqueue(const grpc::ByteBuffer& bytes, std::shared_ptr<CallContext> hold) {
+  void Enqueue(const grpc::ByteBuffer& bytes, std::shared_ptr<const void> hold) {
     const std::size_t size = bytes.Length();
     const MutexLock lock(mutex_);
     if (closed()) return;
@@ -187,9 +201,10 @@ class QueuedStream final : private Seat,
     if (all_sent) handler_->OnSent();
   }
 
+  template <bool kLate>
   void OnWake(bool /*ok*/) {
     MutexLock lock(mutex_);
-    wake_.reset();
+    (kLate ? late_wake_ : wake_).reset();
     const bool wanted = !closed();
     lock.Unlock();
     wanted ? handler_->OnWake() : ReleaseIfIdle();
@@ -222,7 +237,7 @@ class QueuedStream final : private Seat,
     MutexLock lock(mutex_);
     over_ = true;
     unsent_.resize(sending_ && !status_sent_ ? 1 : 0);
-    for (std::optional<grpc::Alarm>* alarm : {&wake_, &linger_, &write_timer_}) {
+    for (std::optional<grpc::Alarm>* alarm : {&wake_, &late_wake_, &linger_, &write_timer_}) {
       if (*alarm) (*alarm)->Cancel();
     }
     const bool abandoned = grpc_.IsCancelled() || !status_;
@@ -238,7 +253,7 @@ class QueuedStream final : private Seat,
   // This object may be gone when it returns.
   void ReleaseIfIdle() ABSL_LOCKS_EXCLUDED(mutex_) {
     MutexLock lock(mutex_);
-    if (!over_ || reading_ || sending_ || wake_ || write_timer_) return;
+    if (!over_ || reading_ || sending_ || wake_ || late_wake_ || write_timer_) return;
     lock.Unlock();
     uploads().Remove(*this);
     self_.reset();
@@ -248,7 +263,8 @@ class QueuedStream final : private Seat,
   Tag arrived_tag_ = Tag::Of<&QueuedStream::OnArrived>(this);
   Tag read_tag_ = Tag::Of<&QueuedStream::OnRead>(this);
   Tag sent_tag_ = Tag::Of<&QueuedStream::OnSent>(this);
-  Tag wake_tag_ = Tag::Of<&QueuedStream::OnWake>(this);
+  Tag wake_tag_ = Tag::Of<&QueuedStream::OnWake<false>>(this);
+  Tag late_wake_tag_ = Tag::Of<&QueuedStream::OnWake<true>>(this);
   Tag write_timer_tag_ = Tag::Of<&QueuedStream::OnWriteTimer>(this);
   Tag over_tag_ = Tag::Of<&QueuedStream::OnOver>(this);
   std::atomic<std::size_t> unsent_bytes_ = 0;
@@ -263,10 +279,13 @@ class QueuedStream final : private Seat,
   std::size_t unanswered_ ABSL_GUARDED_BY(mutex_) = 0;   // Requests that the handler was given.
   std::optional<absl::Status> status_ ABSL_GUARDED_BY(mutex_);
   std::optional<grpc::Alarm> wake_ ABSL_GUARDED_BY(mutex_);
+  std::optional<grpc::Alarm> late_wake_ ABSL_GUARDED_BY(mutex_);
+  TimePoint late_wake_due_ ABSL_GUARDED_BY(mutex_);
   std::optional<grpc::Alarm> linger_
       ABSL_GUARDED_BY(mutex_);  // Counts as `sending_` until it fires.
   std::optional<grpc::Alarm> write_timer_ ABSL_GUARDED_BY(mutex_);
   TimePoint sending_since_ ABSL_GUARDED_BY(mutex_);
+  bool out_of_step_ ABSL_GUARDED_BY(mutex_) = false;
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
   bool reading_ ABSL_GUARDED_BY(mutex_) = false;
   bool sending_ ABSL_GUARDED_BY(mutex_) = false;

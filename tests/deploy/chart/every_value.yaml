@@ -54,6 +54,12 @@ config:
       command_timeout: 1s
       default_ttl: 24h
       ttl_jitter: 0.1
+      scripts:
+        rate_limit: {builtin: token_bucket, access: read}
+        size:
+          source: |
+            -- Of a string.
+            return redis.call('STRLEN', KEYS[1])
       allow_commands: [FLUSHDB, CONFIG GET]
       pool: {max_total_per_key: 16}
       near_cache:

@@ -17,6 +17,7 @@ from support.processes import (
     http_get,
     run,
     start_redis,
+    temp_dir,
 )
 
 SERVICE_CONFIG = ROOT / "examples/clients/service_config.json"
@@ -49,7 +50,9 @@ class ServiceTest(unittest.TestCase):
         start_redis(self.stack, "--port", self.redis_port)
         listeners = [f"--{kind}listen=127.0.0.1:0" for kind in ("admin-", "metrics-")]
         flags = [f"--redis=127.0.0.1:{self.redis_port}", f"--listen={self.host}:0", *listeners]
-        server = Server(self.stack, PROGRAMS / "cistern", *flags)
+        config = temp_dir(self.stack) / "cistern.yaml"
+        config.write_text("caches: {default: {scripts: {lock: {builtin: lock}}}}")
+        server = Server(self.stack, PROGRAMS / "cistern", "--config", config, *flags)
         pattern = r"ready grpc=(\S+) admin=\S+ metrics=\S+:(\d+)\n"
         ready = server.wait_until("Cistern", lambda: re.search(pattern, server.log()))
         self.address, self.metrics_port = ready[1], int(ready[2])

@@ -8,9 +8,9 @@ from support.processes import PATIENCE_SECONDS
 
 from clients.fixture import SERVICE_CONFIG, ServiceTest
 
-READS = {"Get", "GetMany", "Exists", "GetTtl", "Scan"}
+READS = {"Get", "GetMany", "Exists", "GetTtl", "Scan", "HashGet", "SortedSetRange", "SortedSetRank"}
 # These report an unavailable Redis in their messages, and go on.
-SURVIVORS = {"BatchStream", "Subscribe"}
+SURVIVORS = {"BatchStream", "Multiplex", "Subscribe"}
 REQUESTS = {
     "Get": pb.GetRequest(key=b"k"),
     "GetMany": pb.GetManyRequest(keys=[b"k"]),
@@ -29,6 +29,18 @@ REQUESTS = {
     "Borrow": pb.BorrowRequest(),
     "GetOrClaim": pb.GetOrClaimRequest(key=b"k"),
     "Fill": pb.FillRequest(key=b"k", claim=b"claim", value=b"v"),
+    "ExtendClaim": pb.ExtendClaimRequest(key=b"k", claim=b"claim"),
+    "DeleteMatching": pb.DeleteMatchingRequest(match=b"k"),
+    "HashGet": pb.HashGetRequest(key=b"k"),
+    "HashSet": pb.HashSetRequest(key=b"k", entries=[{}]),
+    "HashDelete": pb.HashDeleteRequest(key=b"k", fields=[b"f"]),
+    "HashIncrement": pb.HashIncrementRequest(key=b"k"),
+    "SortedSetAdd": pb.SortedSetAddRequest(key=b"k", members=[{}]),
+    "SortedSetIncrement": pb.SortedSetIncrementRequest(key=b"k"),
+    "SortedSetRemove": pb.SortedSetRemoveRequest(key=b"k", members=[b"m"]),
+    "SortedSetRange": pb.SortedSetRangeRequest(key=b"k"),
+    "SortedSetRank": pb.SortedSetRankRequest(key=b"k"),
+    "RunScript": pb.RunScriptRequest(name="lock", keys=[b"k"]),
 }
 
 

@@ -22,7 +22,7 @@ class CisternBenchTest : public ServiceFixture {
 };
 
 TEST_F(CisternBenchTest, EachModeSendsExactlyItsCount) {
-  for (const std::string mode : {"unary", "batch", "stream", "get-many"}) {
+  for (const std::string mode : {"unary", "batch", "stream", "multiplex", "get-many"}) {
     redis_.Command("CONFIG", "RESETSTAT");
     EXPECT_THAT(Start({"--mode", mode, "--mix=get", "--count=1003", "--concurrency=4",
                        "--connections=2", "--threads=2"})
@@ -48,7 +48,7 @@ TEST_F(CisternBenchTest, WritesOnlyKeysOfItsOwnThatExpire) {
 
 TEST_F(CisternBenchTest, CountsFailuresByReason) {
   redis_.Command("LPUSH", "cistern-bench:7", "not a string");
-  for (const std::string mode : {"unary", "stream"}) {
+  for (const std::string mode : {"unary", "stream", "multiplex"}) {
     EXPECT_THAT(Start({"--mode", mode, "--mix=get", "--no-preload", "--distribution=sequential",
                        "--count=100"})
                     .Result(),

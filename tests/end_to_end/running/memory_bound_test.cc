@@ -63,7 +63,16 @@ class MemoryBoundTest : public MemoryFixture {
         {"BatchStream",
          Bytes<v1::BatchRequest>(set_in_batch + Filler(100 << 10) + "}}"),
          {.calls = 500, .messages = 8}},
+        {"Multiplex",
+         Bytes<v1::BatchRequest>(set_in_batch + Filler(8 * kMiB) + "}}"),
+         {.calls = 10, .messages = 3}},
         // Many operations.
+        {"Multiplex",
+         Bytes<v1::BatchRequest>("operations {increment {key: 'n'}}", 5000),
+         {.calls = 8, .messages = 8, .reads = false}},
+        {"Batch",
+         Bytes<v1::BatchRequest>("operations {run_script {name: 'long'}}", 5000),
+         {.calls = 4}},
         {"Batch", Bytes<v1::BatchRequest>("operations {increment {key: 'n'}}", 5000), {.calls = 8}},
         {"DeleteMany", Bytes<v1::DeleteManyRequest>("keys: 'absent'", 5000), {.calls = 8}},
         // Long keys.
@@ -79,6 +88,7 @@ class MemoryBoundTest : public MemoryFixture {
          Bytes<v1::ExecuteRequest>("args: ['LRANGE', 'list', '0', '-1']"),
          {.calls = 10}},
         {"BatchStream", large_get, {.calls = 20, .messages = 4, .closes = false, .reads = false}},
+        {"Multiplex", large_get, {.calls = 20, .messages = 8, .closes = false, .reads = false}},
         {"Scan", Bytes<v1::ScanRequest>("count: 10"), {.calls = 300, .reads = false}},
         // Callers that wait, or say nothing.
         {"Execute", Bytes<v1::ExecuteRequest>("args: ['BLPOP', 'queue', '0']"), {.calls = 100}},

@@ -42,7 +42,8 @@ class MemoryFixture : public testing::Test {
   RedisServer calm_redis_;
   CisternProcess cistern_{
       OneCache(relay_.url(),
-               std::string(kLongTimeouts) + "near_cache: {max_bytes: 16MiB, prefixes: [near]}") +
+               std::string(kLongTimeouts) + "near_cache: {max_bytes: 16MiB, prefixes: [near]}\n" +
+                   "scripts: {long: {source: 'return 1 --" + std::string(60'000, 'x') + "'}}") +
       "  calm: {url: '" + calm_redis_.url() + "', command_timeout: 30s, connect_timeout: 30s}\n"};
 };
 

@@ -23,7 +23,8 @@ CallStatus StatusOf(const grpc::Status& status, const grpc::ClientContext& conte
   return {.code = status.error_code(),
           .message = status.error_message(),
           .reason = trailer("cistern-reason"),
-          .redis_error = trailer("cistern-redis-error")};
+          .redis_error = trailer("cistern-redis-error"),
+          .may_have_applied = trailer("cistern-may-have-applied") == "true"};
 }
 
 std::ostream& operator<<(std::ostream& stream, const CallStatus& status) {
@@ -62,6 +63,7 @@ grpc::StatusCode CodeOfReason(const std::string& reason) {
       {"TIMEOUT", grpc::DEADLINE_EXCEEDED},
       {"OUTCOME_UNKNOWN", grpc::UNKNOWN},
       {"LEASE_REVOKED", grpc::ABORTED},
+      {"LOAD_FAILED", grpc::ABORTED},
   };
   return codes.at(reason);
 }

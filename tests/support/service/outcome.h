@@ -36,6 +36,7 @@ struct CallStatus {
   std::string message;
   std::string reason;       // The trailer `cistern-reason`.
   std::string redis_error;  // The trailer `cistern-redis-error`.
+  bool may_have_applied = false;
 
   bool ok() const { return code == grpc::StatusCode::OK; }
 };

@@ -1,0 +1,14 @@
+#ifndef CISTERN_REDIS_PROTOCOL_GLOB_H_
+#define CISTERN_REDIS_PROTOCOL_GLOB_H_
+
+#include <string_view>
+
+namespace cistern::redis {
+
+// Whether SCAN's MATCH would give `key`, which is not empty. It takes no more steps than the
+// product of the two lengths.
+bool GlobMatches(std::string_view pattern, std::string_view key);
+
+}  // namespace cistern::redis
+
+#endif  // CISTERN_REDIS_PROTOCOL_GLOB_H_
