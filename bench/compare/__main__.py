@@ -16,9 +16,14 @@ from compare.chart import draw_chart
 from compare.harness.baseline import baseline_programs
 from compare.harness.lab import BenchError, Lab, Settings
 from compare.results import Result, format_result, format_summary
-from compare.rows import latency, memory, throughput
+from compare.rows import frozen_shard, latency, memory, throughput
 
-ROWS: dict[str, Callable[[Lab], Result]] = {**throughput.ROWS, **latency.ROWS, **memory.ROWS}
+ROWS: dict[str, Callable[[Lab], Result]] = {
+    **throughput.ROWS,
+    **latency.ROWS,
+    **frozen_shard.ROWS,
+    **memory.ROWS,
+}
 DEFAULT_ROWS = [name for name in ROWS if name != "soak"]
 
 

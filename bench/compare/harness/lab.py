@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import signal
 import socket
 import subprocess
 import tempfile
@@ -69,6 +70,9 @@ class Process:
 
     def running(self) -> bool:
         return self._child.poll() is None
+
+    def freeze(self) -> None:
+        self._child.send_signal(signal.SIGSTOP)
 
     def stop(self) -> None:
         self._child.kill()

@@ -64,7 +64,7 @@ def start_cluster(lab: Lab, primaries: int) -> list[Redis]:
         Redis(
             lab,
             *("--cluster-enabled", "yes", "--cluster-port", free_port()),
-            *("--cluster-config-file", lab.file()),
+            *("--cluster-config-file", lab.file(), "--cluster-require-full-coverage", "no"),
         )
         for _ in range(primaries)
     ]

@@ -1,8 +1,9 @@
-"""Just enough RESP, protobuf and HTTP/2 to set the stage and to probe one call at a time."""
+"""Just enough RESP and protobuf to set the stage and to write requests."""
 
+import io
 import socket
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from compare.harness.lab import HOST, PATIENCE_SECONDS, BenchError
 
@@ -86,57 +87,21 @@ def grpc_message(message: bytes) -> bytes:
     return struct.pack(">BI", 0, len(message)) + message
 
 
-DATA, HEADERS, RST_STREAM, SETTINGS, PING, WINDOW_UPDATE = 0, 1, 3, 4, 6, 8
-END_STREAM = ACK = 1
-END_HEADERS = 4
+def varints(content: io.BytesIO) -> Iterator[int]:
+    number = shift = 0
+    while byte := content.read(1):
+        number |= (byte[0] & 127) << shift
+        shift += 7
+        if byte[0] < 128:
+            yield number
+            number = shift = 0
 
 
-def frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
-    return len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + payload
-
-
-class GrpcProbe(Connection):
-    """Makes one small Get at a time."""
-
-    def __init__(self, port: int) -> None:
-        super().__init__(port)
-        headers = {
-            ":method": "POST",
-            ":scheme": "http",
-            ":path": SERVICE_PATH + "Get",
-            ":authority": HOST,
-            "content-type": "application/grpc",
-            "te": "trailers",
-        }
-        # HPACK's plainest form: literal, and not indexed.
-        self._headers = "".join(
-            f"\0{len(name):c}{name}{len(value):c}{value}" for name, value in headers.items()
-        ).encode()
-        self._stream = -1
-        self._socket.sendall(
-            b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
-            + frame(SETTINGS, 0, 0)
-            + frame(WINDOW_UPDATE, 0, 0, struct.pack(">I", 1 << 30))
-        )
-
-    def reads(self, key: bytes, value: bytes) -> bool:
-        """Whether Get finds `value` under `key`."""
-        self._stream += 2
-        self._socket.sendall(
-            frame(HEADERS, END_HEADERS, self._stream, self._headers)
-            + frame(DATA, END_STREAM, self._stream, grpc_message(get_request(key)))
-        )
-        response = b""
-        while True:
-            size = int.from_bytes(self._read(3), "big")
-            kind, flags, stream = struct.unpack(">BBI", self._read(6))
-            payload = self._read(size)
-            if kind in (SETTINGS, PING) and not flags & ACK:
-                self._socket.sendall(frame(kind, ACK, 0, payload if kind == PING else b""))
-            elif stream == self._stream and kind == DATA:
-                response += payload
-            elif stream == self._stream and (kind == RST_STREAM or flags & END_STREAM):
-                break
-        if not response:
-            raise BenchError(f"Get failed: {payload!r}")
-        return response.endswith(field(2, value))
+def fields(message: bytes) -> Iterator[tuple[int, bytes]]:
+    """The number and content of each field that holds bytes or a message."""
+    content = io.BytesIO(message)
+    numbers = varints(content)
+    for tag in numbers:
+        size_or_value = next(numbers)
+        if tag & 7 == 2:
+            yield tag >> 3, content.read(size_or_value)

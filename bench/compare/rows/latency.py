@@ -7,8 +7,8 @@ from contextlib import closing
 from statistics import median
 
 from compare.harness.lab import PATIENCE_SECONDS, BenchError, Lab, find
+from compare.harness.probes import GetProbe
 from compare.harness.servers import Cistern, Redis, key_name
-from compare.harness.wire import GrpcProbe
 from compare.results import Check, Result, percentile
 
 PAUSES_PER_ROUND = 6
@@ -27,7 +27,7 @@ def timing_result(title: str, milliseconds: list[float], *checks: Check) -> Resu
 def quiet(lab: Lab) -> Result:
     redis = Redis(lab)
     redis.fill(keys=1, value_size=100)
-    probe = lab.enter_context(closing(GrpcProbe(Cistern(lab, redis).port)))
+    probe = lab.enter_context(closing(GetProbe(Cistern(lab, redis).port)))
 
     def time_call(pause: float) -> float:
         time.sleep(pause)
@@ -47,7 +47,7 @@ def invalidation_lag(lab: Lab) -> Result:
     """From just before a direct SET to the end of the first Get that sees it: an upper bound."""
     redis = Redis(lab)
     cistern = Cistern(lab, redis, "near_cache: {max_bytes: 64MiB}")
-    probe = lab.enter_context(closing(GrpcProbe(cistern.port)))
+    probe = lab.enter_context(closing(GetProbe(cistern.port)))
     key = b"watched"
     values = (b"%012d" % number for number in itertools.count())
 
