@@ -17,6 +17,7 @@
 #include "cache/jobs/job.h"
 #include "cache/wire/skimmed_batch.h"
 #include "service/access/directory.h"
+#include "service/calls/movable_streams.h"
 #include "service/rpc/call.h"
 
 namespace cistern::service {
@@ -63,6 +64,7 @@ class Backend {
   Ledger& ledger() const { return ledger_; }
 
   Published<Directory> directory;
+  MovableStreams movable_streams;
 
  private:
   Reception Receive(Arrival arrival, const google::protobuf::Message& request,

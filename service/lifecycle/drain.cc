@@ -17,6 +17,8 @@ using std::chrono::milliseconds;
 constexpr auto kDrainTick = milliseconds(10);
 // Calls that were sent before GOAWAY arrived have all come once there is this much quiet.
 constexpr auto kQuietTime = milliseconds(100);
+// For the callers of Multiplex streams to reach another replica, before the port closes.
+constexpr auto kMovingGrace = milliseconds(1000);
 // For a transaction or a scan to end by itself, before streams are ended.
 constexpr auto kStreamGrace = milliseconds(1000);
 // For the last command of a Borrow stream, before blocked commands are ended.
@@ -62,12 +64,15 @@ class Drainer {
 
 }  // namespace
 
-void Drain(const DrainConfig& drain, rpc::Port& data, rpc::Port& admin, redis::Runtime& runtime) {
+void Drain(const DrainConfig& drain, MovableStreams& movable, rpc::Port& data, rpc::Port& admin,
+           redis::Runtime& runtime) {
   Drainer drainer(data, admin);
   drainer.WaitUntil(After(Now(), drain.delay), [] { return false; });
 
   const TimePoint deadline = After(Now(), drain.timeout);
   const auto at_most = [deadline](Duration span) { return std::min(Now() + span, deadline); };
+  movable.AskAllToMove();
+  drainer.WaitUntil(at_most(kMovingGrace), [&] { return movable.empty(); });
   data.TurnCallersAway();
   admin.DrainLongCalls();
   drainer.BeginQuietTime();

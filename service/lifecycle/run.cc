@@ -111,7 +111,7 @@ void Serve(const CommandLine& command_line, const Config& config, const Acceptor
 
   health.ready = false;
   spdlog::info("draining");
-  Drain(live.running()->drain, data_port, admin_port, runtime);
+  Drain(live.running()->drain, live.backend().movable_streams, data_port, admin_port, runtime);
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ class MultiplexStream final : public CacheStream {
         outbox_(stream(), cache::MultiplexResults::UsualSize(limits().max_message_size)),
         reopen_at_(After(Now(), backend.directory.Get()->max_connection_age())) {
     stream().AnswerOutOfStep();
+    if (!backend.movable_streams.Add(stream())) stream().Finish(rpc::ShuttingDown());
     if (reopen_at_ != kNever) stream().WakeAfter(reopen_at_ - Now());
   }
 
@@ -52,11 +53,11 @@ class MultiplexStream final : public CacheStream {
     if (!end_) end_ = absl::OkStatus();
     Advance();
   }
-  void OnDrain() override {
-    if (!asked_to_reopen_) reopen_at_ = TimePoint::min();
-    Advance();
+  void OnDrain() override { Advance(); }  // Its caller has been asked to move, and is served on.
+  void OnEnd() override {
+    backend().movable_streams.Remove(stream());
+    multiplexer_.Abandon(stream().departure());
   }
-  void OnEnd() override { multiplexer_.Abandon(stream().departure()); }
 
  private:
   cache::Limits limits() const { return backend().directory.Get()->limits(); }
@@ -131,7 +132,9 @@ class MultiplexStream final : public CacheStream {
   void Advance() {
     const TimePoint now = Now();
     multiplexer_.Advance(now);
-    if (now >= reopen_at_) AskToReopen();
+    if (!asked_to_reopen_ && (now >= reopen_at_ || backend().movable_streams.moving())) {
+      AskToReopen();
+    }
     const bool reading = !end_ && !outbox_.backed_up();
     if (reading) stream().Read();
     if (multiplexer_.ready() > 0 && !(reading && Gather())) {

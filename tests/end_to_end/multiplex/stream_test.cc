@@ -117,6 +117,8 @@ TEST_F(MultiplexTest, AsksToReopenInADrainAndServesUntilTheCallerCloses) {
   stream.Ask(kCountOnN);
   cistern_.Signal(SIGTERM);
   EXPECT_THAT(stream.Read(), Replies("reopen: true"));
+  EXPECT_THAT(cistern_.Get("n"), Finds("1")) << "the port is still open";
+  EXPECT_THAT(MultiplexClient(cistern_).stream().Finish(), FailsWith("SHUTTING_DOWN"));
   const auto last = stream.Send(kCountOnN);
   stream.stream().CloseWrites();
   EXPECT_THAT(stream.Await(last), IsProto("increment {value: 2}"));
