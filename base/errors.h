@@ -48,6 +48,10 @@ Cause CauseOf(const absl::Status& status);
 // Whether a write that failed so may have changed Redis. Always true of kOutcomeUnknown.
 bool MayHaveApplied(const absl::Status& status);
 std::string RedisWordOf(const absl::Status& status);
+// Whether Redis's ACL forbids the command, or Redis does not have it.
+inline bool IsDeniedCommand(const absl::Status& status) {
+  return RedisWordOf(status) == "NOPERM" || CauseOf(status) == Cause::kUnknownCommand;
+}
 std::string_view MessageOf(const absl::Status& status);
 
 // Each of these changes one part of a failure and keeps the other facts. OK stays OK.

@@ -23,6 +23,8 @@ local kept = redis.call('HMGET', KEYS[1], 'tokens', 'at')
 local tokens = burst
 if kept[1] and kept[2] then
   tokens = math.min(burst, kept[1] + math.max(0, now - kept[2]) * rate / 1e6)
+elseif redis.call('PTTL', KEYS[1]) ~= -2 then
+  return redis.error_reply('WRONGTYPE the key holds a hash that is not a token bucket')
 end
 if tokens < cost then
   return {0, math.floor(tokens), math.ceil((cost - tokens) * 1000 / rate)}
@@ -46,6 +48,9 @@ if #KEYS ~= 2 or KEYS[1] == KEYS[2] or owner == ''
 end
 local held = redis.call('HMGET', KEYS[1], 'owner', 'fence')
 local fence = tonumber(held[2])
+if not (held[1] and fence) and redis.call('PTTL', KEYS[1]) ~= -2 then
+  return redis.error_reply('WRONGTYPE the key holds a hash that is not a lock')
+end
 if held[1] ~= owner then
   if held[1] or action ~= 'acquire' then
     return {0, math.max(0, redis.call('PTTL', KEYS[1]))}

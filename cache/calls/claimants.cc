@@ -12,6 +12,9 @@
 namespace cistern::cache {
 namespace {
 
+// With the framing of a result, so that a claim never makes its value too large to send.
+constexpr std::int64_t kRoomForRefreshClaim = 256;
+
 // The allowance for a value that is to go in a GetOrClaimResponse, less its tag and length.
 std::int64_t RoomForValue(const Grant& grant) {
   return static_cast<std::int64_t>(grant.limits.max_message_size) - 6;
@@ -112,11 +115,12 @@ void Claimants::Wait(Claimant& claimant) {
 void Claimants::RefreshIfDue(Claimant& claimant, TimePoint now) {
   const KeyRead& read = *claimant.read;
   if (!read.wants_expiry || read.expiry == kNever) return;
+  if (std::ssize(read.value.text()) + kRoomForRefreshClaim > RoomForValue(grant_)) return;
   const auto left = std::chrono::floor<std::chrono::milliseconds>(read.expiry - now);
   Refresher& refresher = grant_.cache->refresher();
   if (left.count() >= claimant.refresh_milliseconds || !refresher.TakeTurn(read.key, now)) return;
   ++awaited_;
-  refresher.Try(SenderOf(grant_), *batch_.call,
+  refresher.Try(SenderOf(grant_), batch_.call,
                 {read.key, claimant.claim_milliseconds, claimant.refresh_milliseconds},
                 [this, &claimant](std::string claim) {
                   claimant.response.set_refresh_claim(std::move(claim));

@@ -22,10 +22,6 @@ constexpr std::size_t kLongestDeletionPattern = 4096;
 // For a key's command and reply, beside two copies of the key.
 constexpr std::size_t kBytesPerDeletion = 320;
 
-bool IsDeniedCommand(const absl::Status& status) {
-  return RedisWordOf(status) == "NOPERM" || CauseOf(status) == Cause::kUnknownCommand;
-}
-
 }  // namespace
 
 absl::Status PatternDeleter::Check(const Grant& grant, const v1::DeleteMatchingRequest& request) {

@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "base/errors.h"
 #include "base/join.h"
+#include "redis/pooling/identity.h"
 
 namespace cistern::cache {
 namespace {
@@ -25,8 +26,7 @@ absl::StatusOr<std::string> OwnSlotsOf(const redis::Command& nodes, std::size_t 
   constexpr std::size_t kFlags = 2;
   constexpr std::size_t kEpoch = 6;
   constexpr std::size_t kFirstSlot = 8;
-  if (RedisWordOf(nodes.status) == "NOPERM" || CauseOf(nodes.status) == Cause::kUnknownCommand)
-    return "";
+  if (IsDeniedCommand(nodes.status)) return "";
   if (!nodes.status.ok()) return nodes.status;
   std::string own;
   std::size_t owners = 0;
@@ -41,6 +41,17 @@ absl::StatusOr<std::string> OwnSlotsOf(const redis::Command& nodes, std::size_t 
   }
   if (!own.empty() && owners == shard_count) return own;
   return MakeError(Reason::kRedisNotReady, "slots are moving between the cluster's nodes");
+}
+
+// From INFO and, in a cluster, CLUSTER NODES. A cursor means nothing to another process, even one
+// at the same address with the same keys.
+absl::StatusOr<std::string> ViewOfPrimary(const redis::CommandBatch& batch, std::size_t shards) {
+  const redis::Command& info = batch.commands.front();
+  if (!info.status.ok() && !IsDeniedCommand(info.status)) return info.status;
+  const absl::StatusOr<std::string> slots =
+      batch.commands.size() > 1 ? OwnSlotsOf(batch.commands.back(), shards) : "";
+  if (!slots.ok()) return slots.status();
+  return absl::StrCat(redis::ServerOfInfo(info.reply), " ", *slots);
 }
 
 absl::StatusOr<std::string> JoinSlotViews(const redis::Topology& topology, const SlotViews& views) {
@@ -68,14 +79,16 @@ void SurveySlots(const GrantPtr& grant, std::shared_ptr<CallContext> call,
                           if (!survey.ok()) grant->cache->client().router()->Refresh();
                           done(std::move(survey));
                         });
-    if (!grant->settings->deployment.cluster) return;
     for (std::size_t i = 0; i < count; ++i) {
       const auto batch = std::make_shared<redis::CommandBatch>(call);
       batch->node = topology->shards[i].primary;
-      batch->Add(redis::Nature::kRead, redis::Args(),
-                 std::array<std::string_view, 2>{"CLUSTER", "NODES"});
+      using Words = std::array<std::string_view, 2>;
+      batch->Add(redis::Nature::kRead, redis::Args(), Words{"INFO", "server"});
+      if (grant->settings->deployment.cluster) {
+        batch->Add(redis::Nature::kRead, redis::Args(), Words{"CLUSTER", "NODES"});
+      }
       grant->cache->Send(batch, [views, batch, i, count]() mutable {
-        (*views)[i] = OwnSlotsOf(batch->commands.front(), count);
+        (*views)[i] = ViewOfPrimary(*batch, count);
       });
     }
   });

@@ -16,7 +16,8 @@ namespace cistern::cache {
 //
 // REDIS_NOT_READY while a slot is migrating, or the primaries are not those that Cistern knows.
 // Where Redis denies CLUSTER NODES, the text is Cistern's own view, which shows only finished
-// moves. Calls `done` on any thread, perhaps inline.
+// moves; where it denies INFO, the text does not show a restart. Calls `done` on any thread,
+// perhaps inline.
 void SurveySlots(const GrantPtr& grant, std::shared_ptr<CallContext> call,
                  absl::AnyInvocable<void(absl::StatusOr<std::string>)> done);
 

@@ -1,5 +1,7 @@
 #include "cache/claims/refresher.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -42,10 +44,10 @@ void Refresher::EndTurn(std::string_view key) {
   pace_.End(key, Now());
 }
 
-void Refresher::Try(const SendBatch& send, const CallContext& call, const Request& request,
-                    Callback done) {
+void Refresher::Try(const SendBatch& send, const std::shared_ptr<CallContext>& call,
+                    const Request& request, Callback done) {
   // The try's own copy of the key, and the command's two.
-  std::optional<Charge> charge = call.TryCharge(kClaimCommandBytes + 3 * request.key.size());
+  std::optional<Charge> charge = call->TryCharge(kClaimCommandBytes + 3 * request.key.size());
   if (!charge) {
     EndTurn(request.key);
     return done("");
@@ -55,10 +57,10 @@ void Refresher::Try(const SendBatch& send, const CallContext& call, const Reques
 
   const TimePoint now = Now();
   const Duration patience =
-      std::clamp<Duration>((call.deadline - now) / 2, Duration::zero(), kLongestRefreshWait);
+      std::clamp<Duration>((call->deadline - now) / 2, Duration::zero(), kLongestRefreshWait);
   const auto own_call = std::make_shared<CallContext>();
-  own_call->caller = call.caller;
-  own_call->account = call.account;
+  own_call->caller = call->caller;
+  own_call->account = call->account;
   own_call->deadline = now + patience;
   const auto batch = NewClaimBatch(own_call);
   AddTryRefresh(attempt->key, attempt->token, request.claim_milliseconds,
@@ -67,12 +69,18 @@ void Refresher::Try(const SendBatch& send, const CallContext& call, const Reques
   loop_.PostAfter(patience, [weak = std::weak_ptr(attempt)] {
     if (const auto late = weak.lock()) late->Answer("");
   });
-  send(batch, [this, send, attempt, batch] {
+  send(batch, [this, send, attempt, batch, caller = std::weak_ptr(call)] {
     const redis::Command& command = batch->commands.front();
     const bool claimed = command.status.ok() && command.reply.is_bulk();
     EndTurn(attempt->key);
-    const bool in_time = attempt->Answer(claimed ? command.reply.text : "");
-    if (claimed ? !in_time : MayHaveApplied(command.status)) {
+    if (ReasonOf(command.status) == Reason::kRedisError && !has_logged_refusal_.exchange(true)) {
+      spdlog::warn("a value could not be refreshed before its expiry: {}",
+                   MessageOf(command.status));
+    }
+    const auto asker = caller.lock();
+    const bool wanted = claimed && asker != nullptr && !asker->IsOver(Now());
+    const bool given = attempt->Answer(wanted ? command.reply.text : "") && wanted;
+    if (claimed ? !given : MayHaveApplied(command.status)) {
       ReleaseUnwantedClaim(send, attempt->key, attempt->token);
     }
   });

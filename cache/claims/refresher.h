@@ -1,7 +1,9 @@
 #ifndef CISTERN_CACHE_CLAIMS_REFRESHER_H_
 #define CISTERN_CACHE_CLAIMS_REFRESHER_H_
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -34,12 +36,14 @@ class Refresher {
   // The caller has a value to give already. So `done` runs, on any thread, within half a second
   // and half of the time that `call` has left, and a claim that comes later is released.
   // REQUIRES: `send` keeps this object alive.
-  void Try(const SendBatch& send, const CallContext& call, const Request& request, Callback done);
+  void Try(const SendBatch& send, const std::shared_ptr<CallContext>& call, const Request& request,
+           Callback done);
 
  private:
   void EndTurn(std::string_view key);
 
   redis::Loop& loop_;
+  std::atomic<bool> has_logged_refusal_ = false;
   Mutex mutex_;
   RefreshPace pace_ ABSL_GUARDED_BY(mutex_);
 };

@@ -27,19 +27,30 @@ class Backlog {
     std::size_t bytes = 0;
   };
 
-  // `account` stands for a cache, and `node` for one of its shards. Neither is followed.
+  // What an operation waits for. A shard's replicas can stall without its primary.
+  struct Destination {
+    const Account* account = nullptr;  // Stands for a cache.
+    const void* shard = nullptr;       // Only compared.
+    bool replicas = false;
+
+    bool operator==(const Destination&) const = default;
+    template <typename Hash>
+    friend Hash AbslHashValue(Hash hash, const Destination& to) {
+      return Hash::combine(std::move(hash), to.account, to.shard, to.replicas);
+    }
+  };
+
   // `message` is the number, from 1, of the message that the operation came in. Null `shard` if
   // there is no room.
-  Share TryAdd(const Account& account, const void* node, std::uint64_t message,
-               std::size_t message_bytes) {
-    if (last_ == nullptr || last_id_ != Id(&account, node)) {
-      last_id_ = {&account, node};
-      last_ = &shards_[last_id_];
+  Share TryAdd(const Destination& to, std::uint64_t message, std::size_t message_bytes) {
+    if (last_ == nullptr || last_destination_ != to) {
+      last_destination_ = to;
+      last_ = &shards_[to];
     }
     Shard& shard = *last_;
     const bool first = shard.last_message != message;
     if (shard.operations + operations_ >= kMostOperations ||
-        (first && shard.bytes > kUncheckedBytes && shard.bytes > account.Room())) {
+        (first && shard.bytes > kUncheckedBytes && shard.bytes > to.account->Room())) {
       return {};
     }
     const Share share{&shard, first ? message_bytes : 0};
@@ -65,14 +76,12 @@ class Backlog {
   }
 
  private:
-  using Id = std::pair<const void*, const void*>;
-
   // Asking an account for its room is slow.
   static constexpr std::size_t kUncheckedBytes = std::size_t{256} << 10;
   static constexpr std::size_t kUsualShards = 8;
 
-  absl::node_hash_map<Id, Shard> shards_;
-  Id last_id_;
+  absl::node_hash_map<Destination, Shard> shards_;
+  Destination last_destination_;
   Shard* last_ = nullptr;
   std::size_t operations_ = 0;
   std::size_t kept_shards_ = kUsualShards;

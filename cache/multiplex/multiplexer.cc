@@ -20,8 +20,8 @@ constexpr std::size_t kOpenRoundsSearched = 64;
 absl::Status BacklogIsFull(const Grant& grant) {
   return MakeError(Reason::kOverloaded,
                    fmt::format("cache {}: the stream has too many unanswered operations for this "
-                               "key's server, which may be stalled; a stream holds at most {}, and "
-                               "one server half of them",
+                               "key's server, which may be stalled; one server may hold half of "
+                               "the stream's {}, and half of the cache's free memory",
                                grant.cache->name(), Backlog::kMostOperations));
 }
 
@@ -43,18 +43,19 @@ void Multiplexer::Accept(std::unique_ptr<MultiplexMessage> owned, std::uint64_t 
     step.operation = operation;
     step.message = &message;
     step.index = first_index++;
-    step.share =
-        backlog_.TryAdd(account, planner.Plan(step), message_count_, message.charge.bytes());
+    const void* const shard = planner.Plan(step);
+    if (!step.writes && order_.FollowsWrite(step)) {
+      step.may_use_replica = false;
+      step.operation.fields.bypass_near_cache = true;
+    }
+    step.share = backlog_.TryAdd({&account, shard, step.may_use_replica}, message_count_,
+                                 message.charge.bytes());
     if (step.share.shard == nullptr) {
       const absl::Status full = BacklogIsFull(*job.grant);
       job.observer.OperationEnded(operation.kind(), full);
       return refusals.AddError(step.index, full);
     }
     ++message.unfinished;
-    if (!step.writes && order_.FollowsWrite(step)) {
-      step.may_use_replica = false;
-      step.operation.fields.bypass_near_cache = true;
-    }
     if (!TryJoin(step, message.arrival)) Wait(step);
   };
   message.request.ForEach([&](std::string_view key) { add(Operation::PlainGet(key)); },

@@ -55,15 +55,13 @@ Round::Round(KeyOrder::RoundId id, const Step& first)
       grant_(first.message->job->grant.get()),
       shard_(first.share.shard),
       may_use_replica_(first.may_use_replica),
-      alone_(first.alone),
+
       earliest_(first.message->job->call->deadline),
       latest_(earliest_) {}
 
 bool Round::Suits(const Step& step, TimePoint now) const {
   const Job& job = *step.message->job;
-  if (step.share.shard != shard_ || job.grant.get() != grant_ ||
-      step.may_use_replica != may_use_replica_ || step.alone || alone_ ||
-      steps_.size() >= kMostSteps) {
+  if (step.share.shard != shard_ || job.grant.get() != grant_ || steps_.size() >= kMostSteps) {
     return false;
   }
   const TimePoint earliest = std::min(earliest_, job.call->deadline);

@@ -34,7 +34,6 @@ struct Step : KeyOrder::Turn {
   std::uint64_t index = 0;
   Backlog::Share share;
   bool may_use_replica = false;
-  bool alone = false;                        // It may wait for other shards than its own.
   bool timed_out = false;                    // While it waited, so it has its result.
   std::optional<Deadlines::iterator> timer;  // While it waits.
 };
@@ -94,7 +93,6 @@ class Round {
   const Grant* const grant_;
   const Backlog::Shard* const shard_;
   const bool may_use_replica_;
-  const bool alone_;
   TimePoint earliest_;
   TimePoint latest_;
   std::vector<Step*> steps_;

@@ -7,6 +7,13 @@
 #include "redis/protocol/slot.h"
 
 namespace cistern::cache {
+namespace {
+
+// Its address stands for a shard of the operations that may wait for any node, which must not
+// share a round with the others.
+constexpr char kAnyNode = 0;
+
+}  // namespace
 
 StepPlanner::StepPlanner(const Grant& grant)
     : grant_(grant),
@@ -30,11 +37,11 @@ const void* StepPlanner::Plan(Step& step) {
     step.keys.erase(std::unique(step.keys.begin(), step.keys.end()), step.keys.end());
   }
   step.writes = footprint.writes;
-  step.alone = footprint.any_node;
   step.may_use_replica =
       prefers_replicas_ && !step.writes && !footprint.keys.empty() && !row->traits.claims;
 
-  if (topology_ == nullptr || step.alone || footprint.keys.empty()) return nullptr;
+  if (footprint.any_node) return &kAnyNode;
+  if (topology_ == nullptr || footprint.keys.empty()) return nullptr;
   const redis::Topology::Shard* shard = topology_->ShardOf(redis::SlotOf(footprint.keys.front()));
   return shard != nullptr ? shard->primary.get() : nullptr;
 }

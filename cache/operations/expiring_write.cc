@@ -9,9 +9,14 @@ namespace {
 
 // ARGV has: whether to set the expiry always, the TTL or nothing, the command, its option or
 // nothing, and the pairs. Those go in parts, since Lua can unpack only 8,000 values. PEXPIRE NX
-// would not do: it also hits an old key without a TTL, and Redis 6.2 lacks it.
+// would not do: it also hits an old key without a TTL, and Redis 6.2 lacks it. A later
+// command that the ACL denies is called first, so that its refusal comes before the write.
 constexpr std::string_view kExpiringWrite =
     "local due,reply=ARGV[1]=='1' or redis.call('EXISTS',KEYS[1])==0 "
+    "local function need(...) "
+    "if redis.acl_check_cmd and not redis.acl_check_cmd(...) then redis.call(...) end end "
+    "if ARGV[3]=='HINCRBY' then need('HGET',KEYS[1],'') end "
+    "if ARGV[2]=='' then need('PERSIST',KEYS[1]) elseif due then need('PEXPIRE',KEYS[1],'1') end "
     "for first=5,#ARGV,2000 do "
     "local last,part=math.min(first+1999,#ARGV) "
     "if ARGV[4]=='' then part=redis.call(ARGV[3],KEYS[1],unpack(ARGV,first,last)) "

@@ -35,7 +35,8 @@ std::string AdviceFor(const Endpoint& endpoint, const grpc::Status& status) {
     case grpc::StatusCode::UNAVAILABLE:
       return AdviceOnConnecting(endpoint, status.error_message());
     case grpc::StatusCode::UNIMPLEMENTED:
-      return "this port does not serve that call: check --address and --admin-address";
+      return "this port does not serve that call: check --address and --admin-address, and that "
+             "the replica is not older than cisternctl";
     case grpc::StatusCode::DEADLINE_EXCEEDED:
       if (const auto proxy = DescribeProxyFor(endpoint.address)) {
         return fmt::format(

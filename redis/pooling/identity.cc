@@ -17,14 +17,6 @@ ServerId MadeUpServerId() {
   return ++last;
 }
 
-// 0 if `info` has no run_id.
-ServerId ServerOfInfo(const Reply& info) {
-  const std::size_t start = info.text.find("\nrun_id:");
-  if (!info.is_bulk() || start == std::string::npos) return 0;
-  const std::string_view rest = std::string_view(info.text).substr(start);
-  return std::hash<std::string_view>()(rest.substr(0, rest.find('\r')));
-}
-
 // `tracker` may be null.
 std::vector<Words> QuestionsFor(const Tracker* tracker) {
   if (tracker == nullptr || tracker->by_run_id) return {{"INFO", "server"}};
@@ -40,6 +32,13 @@ ServerId ServerOfAnswer(const Tracker* tracker, const Reply& answer, std::int64_
 }
 
 }  // namespace
+
+ServerId ServerOfInfo(const Reply& info) {
+  const std::size_t start = info.text.find("\nrun_id:");
+  if (!info.is_bulk() || start == std::string::npos) return 0;
+  const std::string_view rest = std::string_view(info.text).substr(start);
+  return std::hash<std::string_view>()(rest.substr(0, rest.find('\r')));
+}
 
 Tracker::Tracker(const Connection::Facts& listener, std::function<void()> on_other_server)
     : by_run_id(listener.server != 0),

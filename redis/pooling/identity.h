@@ -16,6 +16,9 @@ namespace cistern::redis {
 
 struct Endpoint;
 
+// The server that gave this reply to INFO; 0 if it has no run_id.
+ServerId ServerOfInfo(const Reply& info);
+
 // The connection on which a node sends invalidations. Immutable.
 struct Tracker {
   // `on_other_server` runs on a loop when a new connection to the node reaches another server.

@@ -94,10 +94,8 @@ bool MayHaveRunBeforeFailing(const Command& command, const absl::Status& failure
   }
   // The connection keeps a transaction back if MULTI is denied. Otherwise the reply was dropped.
   if (!command.status.ok()) return ReasonOf(failure) != Reason::kRedisError;
-  // Redis gives these two before it looks at the keys, so even where the others get a redirect.
-  const bool turned_away =
-      RedisWordOf(failure) == "NOPERM" || CauseOf(failure) == Cause::kUnknownCommand;
-  return command.nature == Nature::kScript || !turned_away;
+  // Redis denies a command before it looks at the keys, so even where the others get a redirect.
+  return command.nature == Nature::kScript || !IsDeniedCommand(failure);
 }
 
 }  // namespace

@@ -72,7 +72,8 @@ void Drain(const DrainConfig& drain, MovableStreams& movable, rpc::Port& data, r
   const TimePoint deadline = After(Now(), drain.timeout);
   const auto at_most = [deadline](Duration span) { return std::min(Now() + span, deadline); };
   movable.AskAllToMove();
-  drainer.WaitUntil(at_most(kMovingGrace), [&] { return movable.empty(); });
+  drainer.WaitUntil(at_most(std::min<Duration>(kMovingGrace, drain.timeout / 4)),
+                    [&] { return movable.empty(); });
   data.TurnCallersAway();
   admin.DrainLongCalls();
   drainer.BeginQuietTime();

@@ -107,30 +107,21 @@ int64_t DeleteIfEqual(const Arguments& arguments) {
   return DataClient(arguments).Call<v1::DeleteResponse>(request).deleted() ? 1 : 0;
 }
 
-int64_t DeleteNamed(const Arguments& arguments) {
+void DeleteNamed(const Arguments& arguments, int64_t& deleted) {
   const Client client = DataClient(arguments);
   auto request = RequestFrom<v1::DeleteManyRequest>(arguments);
-  int64_t deleted = 0;
-  try {
-    for (std::span keys(arguments.List("KEY")); !keys.empty();) {
-      const auto part = keys.first(std::min(keys.size(), kKeysPerDelete));
-      request.mutable_keys()->Assign(part.begin(), part.end());
-      deleted += client.Call<v1::DeleteManyResponse>(request).deleted_count();
-      keys = keys.subspan(part.size());
-    }
-  } catch (const CallError&) {
-    if (deleted > 0) Note(fmt::format("deleted {} before the failure", Plural(deleted, "key")));
-    throw;
+  for (std::span keys(arguments.List("KEY")); !keys.empty();) {
+    const auto part = keys.first(std::min(keys.size(), kKeysPerDelete));
+    request.mutable_keys()->Assign(part.begin(), part.end());
+    deleted += client.Call<v1::DeleteManyResponse>(request).deleted_count();
+    keys = keys.subspan(part.size());
   }
-  return deleted;
 }
 
-// A failure's own message says how many keys were deleted before it.
-int64_t DeleteMatching(const Arguments& arguments) {
+void DeleteMatching(const Arguments& arguments, int64_t& deleted) {
   auto request = RequestFrom<v1::DeleteMatchingRequest>(arguments);
   request.set_match(arguments.Text("--match"));
   Stream stream = DataClient(arguments, kNoTimeout).Send(request);
-  int64_t deleted = 0;
   auto noted = std::chrono::steady_clock::now();
   for (v1::DeleteMatchingResponse progress; stream.Read(progress);) {
     deleted = progress.deleted_count();
@@ -138,6 +129,16 @@ int64_t DeleteMatching(const Arguments& arguments) {
     if (now - noted < kTimeBetweenNotes || arguments.Has("--json")) continue;
     noted = now;
     Note(fmt::format("deleted {} so far", Plural(deleted, "key")));
+  }
+}
+
+int64_t DeleteSelected(const Arguments& arguments) {
+  int64_t deleted = 0;
+  try {
+    arguments.Has("KEY") ? DeleteNamed(arguments, deleted) : DeleteMatching(arguments, deleted);
+  } catch (const CallError&) {
+    if (deleted > 0) Note(fmt::format("deleted {} before the failure", Plural(deleted, "key")));
+    throw;
   }
   return deleted;
 }
@@ -153,9 +154,8 @@ ExitCode RunDel(const Arguments& arguments) {
   arguments.AllowOneOf({"--dry-run", "--if-equal"});
   if (arguments.Has("--dry-run")) return PreviewDelete(arguments);
 
-  const int64_t deleted = arguments.Has("--if-equal") ? DeleteIfEqual(arguments)
-                          : arguments.Has("KEY")      ? DeleteNamed(arguments)
-                                                      : DeleteMatching(arguments);
+  const int64_t deleted =
+      arguments.Has("--if-equal") ? DeleteIfEqual(arguments) : DeleteSelected(arguments);
   v1::DeleteManyResponse total;
   total.set_deleted_count(deleted);
   PrintAnswer(arguments, total, fmt::format("deleted {}\n", Plural(deleted, "key")));

@@ -20,8 +20,6 @@ constexpr std::size_t kMaxWaitingBatches = 32;
 constexpr std::size_t kMaxWaitingBytes = std::size_t{4} << 20;
 // Enough to share a write. Many more would no longer fit in the processor's cache.
 constexpr std::size_t kGatheredBatches = 4;
-// A refusal of up to this size is covered by what its stream is charged for being open.
-constexpr std::size_t kLargestFreeRefusal = 2048;
 
 google::protobuf::ArenaOptions BatchArenaOptions() {
   google::protobuf::ArenaOptions options;

@@ -13,6 +13,9 @@
 
 namespace cistern::service {
 
+// A refusal of up to this size is covered by what its stream is charged for being open.
+inline constexpr std::size_t kLargestFreeRefusal = 2048;
+
 // What the streams of CacheService share. BeginWork() is for one piece of work at a time.
 class CacheStream : public rpc::StreamHandler, public std::enable_shared_from_this<CacheStream> {
  public:

@@ -112,7 +112,7 @@ class MultiplexStream final : public CacheStream {
     notice.mutable_limits()->set_max_message_size(
         static_cast<std::int64_t>(present.max_message_size));
     notice.mutable_limits()->set_max_batch_operations(present.max_batch_operations);
-    outbox_.Add(notice);
+    outbox_.AddNotice(notice);
     outbox_.Flush();
     return absl::OkStatus();
   }
@@ -120,11 +120,17 @@ class MultiplexStream final : public CacheStream {
   // Answers each of a message's operations with `why`. Returns that if there is no room for them.
   absl::Status RefuseWhole(std::size_t count, const absl::Status& why) {
     Account& account = backend().ledger().refusals();
-    std::optional<Charge> charge = account.TryCharge(count * cache::kBareResultBytes);
-    if (!charge) return why;
+    const std::size_t bare_bytes = count * cache::kBareResultBytes;
+    std::optional<Charge> charge = account.TryCharge(bare_bytes);
+    // Other callers' unread refusals can fill that account, and must not end this stream.
+    if (!charge && bare_bytes > kLargestFreeRefusal) return why;
     cache::MultiplexResults results(limits().max_message_size);
     for (std::size_t i = 0; i < count; ++i) results.AddError(next_index_++, why);
-    outbox_.Add(cache::Answers(results, account, *std::move(charge)));
+    if (charge) {
+      outbox_.Add(cache::Answers(results, account, *std::move(charge)));
+    } else {
+      for (auto& part : results.TakeParts()) outbox_.AddNotice(std::move(part));
+    }
     outbox_.Flush();
     return absl::OkStatus();
   }
@@ -163,7 +169,7 @@ class MultiplexStream final : public CacheStream {
     reopen_at_ = kNever;
     v1::MultiplexResponse notice;
     notice.set_reopen(true);
-    outbox_.Add(notice);
+    outbox_.AddNotice(notice);
     outbox_.Flush();
   }
 

@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t kMostOutboxBytes = std::size_t{4} << 20;
 // Notices are not charged, so they are covered by what a stream pays for being open.
-constexpr std::size_t kMostOutboxNotices = 16;
+constexpr std::size_t kMostNoticeBytes = 4096;
+constexpr std::size_t kBytesPerNotice = 256;  // Beside its text.
 
 }  // namespace
 
@@ -23,10 +24,11 @@ void Outbox::Add(cache::Answers answers) {
   }
 }
 
-void Outbox::Add(const v1::MultiplexResponse& notice) {
+void Outbox::AddNotice(cache::MultiplexResults::Part notice) {
   const MutexLock lock(mutex_);
-  ++notices_;
-  bytes_ += entries_.emplace_back(Entry{{rpc::Serialize(notice), notice.ByteSizeLong()}}).part.size;
+  bytes_ += notice.size;
+  notice_bytes_ += notice.size + kBytesPerNotice;
+  entries_.push_back({std::move(notice), nullptr});
 }
 
 void Outbox::Flush() {
@@ -51,7 +53,7 @@ bool Outbox::SendNext() {
   for (bool more = true; more;) {
     Entry& entry = entries_.front();
     const bool is_notice = entry.charge == nullptr;
-    notices_ -= is_notice ? 1 : 0;
+    if (is_notice) notice_bytes_ -= entry.part.size + kBytesPerNotice;
     size += entry.part.size;
     std::ranges::move(entry.part.pieces, std::back_inserter(response));
     charges->push_back(std::move(entry.charge));
@@ -74,7 +76,7 @@ bool Outbox::empty() const {
 
 bool Outbox::backed_up() const {
   const MutexLock lock(mutex_);
-  return bytes_ >= kMostOutboxBytes || notices_ >= kMostOutboxNotices;
+  return bytes_ >= kMostOutboxBytes || notice_bytes_ >= kMostNoticeBytes;
 }
 
 }  // namespace cistern::service

@@ -19,8 +19,11 @@ class Outbox final : public cache::Multiplexer::Sink {
   Outbox(rpc::Stream& stream, std::size_t usual_size) : stream_(stream), usual_size_(usual_size) {}
 
   void Add(cache::Answers answers) override;
-  // For a small response that has no results.
-  void Add(const v1::MultiplexResponse& notice);
+  // A notice is a small response that nothing is charged for.
+  void AddNotice(cache::MultiplexResults::Part notice);
+  void AddNotice(const v1::MultiplexResponse& notice) {
+    AddNotice({rpc::Serialize(notice), notice.ByteSizeLong()});
+  }
   // Either OnSent() or OnWake() follows on the stream.
   void Flush() override;
   // Call it from the stream's OnSent().
@@ -45,7 +48,7 @@ class Outbox final : public cache::Multiplexer::Sink {
   mutable Mutex mutex_;
   std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
   std::size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::size_t notices_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::size_t notice_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   bool sending_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

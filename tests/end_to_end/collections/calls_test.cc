@@ -125,6 +125,20 @@ TEST_F(CollectionCallTest, EachWorksWithItsSmallestAcl) {
   EXPECT_THAT(confined.Call(&CacheRpc::Fill, claim + " value: 'v'"), Replies("stored: true"));
 }
 
+TEST_F(CollectionCallTest, AWriteWhoseExpiryTheAclDeniesIsNotMade) {
+  SKIP_ON_REDIS_6("redis.acl_check_cmd");
+  redis_.Command("ACL", "SETUSER", "app", "on", ">secret", "~*");
+  const CisternProcess confined(OneCache("redis://app:secret@" + redis_.address(), kLongTimeouts));
+  for (const auto& [denied, expiry] : {std::pair{"-hget", "ttl {seconds: 99}"},
+                                       {"-pexpire", "ttl {seconds: 99}"},
+                                       {"-persist", "persist: true refresh_ttl: true"}}) {
+    redis_.Command("ACL", "SETUSER", "app", "+@all", denied);
+    EXPECT_THAT(confined.Call(&CacheRpc::HashIncrement, std::string("key: 'h' ") + expiry),
+                FailsWith("REDIS_ERROR"));
+    EXPECT_EQ(redis_.Command("DBSIZE"), 0) << denied;
+  }
+}
+
 TEST_F(CollectionCallTest, CisternctlKeepsASession) {
   EXPECT_THAT(cistern_.Ctl({"hash", "set", "s", "user", "ada", "note", "a\tb", "--ttl", "1h"}),
               Prints("added 2 fields\n"));

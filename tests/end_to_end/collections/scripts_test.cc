@@ -82,6 +82,18 @@ TEST_F(NamedScriptTest, BothRefuseBadArgumentsAndChangeNothing) {
   EXPECT_EQ(redis_.Command("DBSIZE"), 0);
 }
 
+TEST_F(NamedScriptTest, BothLeaveAnotherHashAlone) {
+  redis_.Command("HSET", "session", "owner", "ada");
+  for (const char* request : {"name: 'limit' keys: 'session' args: ['1000', '1']",
+                              "name: 'lock' keys: ['session', 'f'] args: ['acquire', 'ada', '1']",
+                              "name: 'lock' keys: ['session', 'f'] args: ['release', 'ada']"}) {
+    EXPECT_THAT(cistern_.Call(&CacheRpc::RunScript, request),
+                FailsWith("REDIS_ERROR", HasSubstr("holds a hash that is not a")));
+  }
+  EXPECT_EQ(redis_.Command("HLEN", "session"), 1);
+  EXPECT_EQ(redis_.Command("PTTL", "session"), -1);
+}
+
 TEST_F(NamedScriptTest, BothUseOnlyTheirKeysAndTheDocumentedCommands) {
   redis_.Command("ACL", "SETUSER", "app", "on", ">secret", "~b", "~l", "~f", "+eval", "+time",
                  "+hmget", "+hset", "+pexpire", "+pttl", "+incr", "+del");

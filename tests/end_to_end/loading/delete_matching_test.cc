@@ -78,6 +78,20 @@ TEST_F(DeleteMatchingTest, TheNearCacheForgetsTheKeysAtOnce) {
   EXPECT_THAT(cached.Get("ads:1"), Misses());
 }
 
+using RelayedDeleteMatchingTest = RelayedFixture;
+
+TEST_F(RelayedDeleteMatchingTest, StartsAgainIfAnotherRedisTakesTheAddress) {
+  RedisServer successor;
+  relay_.Hold(Relay::kReplies, "SCAN");
+  auto deletion = InBackground([&] { return DeleteAllMatching(cistern_, "*"); });
+  ASSERT_TRUE(WaitUntil([&] { return redis_.CommandCount("scan") == 1; }));
+  relay_.Retarget(successor.port());
+  relay_.Cut();
+  relay_.Release(Relay::kReplies);
+  EXPECT_THAT(deletion.get(), Replies("deleted_count: 0"));
+  EXPECT_EQ(successor.CommandCount("scan"), 4) << "both passes, twice";
+}
+
 using DeleteMatchingInClusterTest = ClusterFixture;
 
 TEST_F(DeleteMatchingInClusterTest, ReachesEveryPrimary) {

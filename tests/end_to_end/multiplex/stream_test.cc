@@ -48,6 +48,16 @@ TEST_F(MultiplexTest, KeepsTheOrderOfAKeyWithoutWaiting) {
   EXPECT_THAT(stream.stream().Finish(), Succeeds());
 }
 
+// Until Cistern has learned Redis's commands, it must take the "60" of each for a key.
+TEST_F(MultiplexTest, CommandsThatAreNotYetKnownTravelTogether) {
+  relay_.Hold(Relay::kReplies, "EXPIRE\r\n");
+  MultiplexClient stream(cistern_);
+  stream.Send(Times(100, "operations {execute {args: ['EXPIRE', 'k', '60']}} "));
+  EXPECT_TRUE(WaitUntil([&] { return redis_.CommandCount("expire") == 100; }));
+  relay_.Release(Relay::kReplies);
+  EXPECT_THAT(stream.Await(99), IsProto("execute {reply {integer: 0}}"));
+}
+
 TEST_F(MultiplexTest, AnswersAnEmptyRequestWithItsLimitsWhileRedisIsSilent) {
   MultiplexClient stream(cistern_);
   relay_.Hold(Relay::kReplies);
@@ -235,6 +245,24 @@ TEST(MultiplexReplicaTest, AReadBehindAnUnansweredWriteGoesToThePrimary) {
   primary.Thaw();
   EXPECT_THAT(stream.Await(read), IsProto("get {found: true value: 'new'}"));
   EXPECT_EQ(replica.CommandCount("get"), reads_on_replica + 1);
+}
+
+TEST(MultiplexReplicaTest, AFrozenReplicaCannotUseUpItsPrimarysBound) {
+  SentinelGroup group;
+  const CisternProcess cistern(
+      CacheOn(group, std::string(kLongTimeouts) + "read_from: prefer_replica"));
+  MultiplexClient stream(cistern);
+  RedisServer& replica = group.replica();
+  ASSERT_TRUE(WaitUntil([&] {
+    stream.Ask(GetOperation("k"));
+    return replica.CommandCount("get") > 0;
+  }));
+  replica.Freeze();
+  const Proto<v1::MultiplexRequest> mixed(Times(4999, GetOperation("k")) + SetOperation("b", "v"));
+  for (int i = 0; i < 8; ++i) {
+    ASSERT_THAT(stream.Await(stream.Send(mixed) + 4999), IsProto("set {stored: true}"));
+  }
+  replica.Thaw();
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "tests/end_to_end/running/flood.h"
 #include "tests/end_to_end/running/memory_fixture.h"
+#include "tests/support/service/multiplex_client.h"
 
 namespace cistern::test {
 namespace {
@@ -70,6 +71,20 @@ TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
   EXPECT_TRUE(WaitUntil([&] { return ended() > 300; }));
   EXPECT_THAT(cistern_.Open(&CacheRpc::BatchStream).Ask("cache: 'absent' operations {}")->results(),
               ElementsAre(IsError("UNKNOWN_CACHE")));
+}
+
+TEST_F(AdmissionTest, RefusalsThatNobodyReadsEndNoOtherMultiplexStream) {
+  const std::string message =
+      Bytes<v1::BatchRequest>("cache: 'absent'") + Bytes<v1::BatchRequest>("operations {}", 10'000);
+  const StreamFlood flood(cistern_, "cistern.v1.CacheService/Multiplex", 200,
+                          {.request = message, .times = 20, .reads = false});
+  EXPECT_TRUE(WaitUntil([&] {
+    return cistern_.Metrics().Sum("grpc_server_handled_total", {{"grpc_code", "NotFound"}}) > 20;
+  }));
+  MultiplexClient stream(cistern_);
+  for (int i = 0; i < 50; ++i) {
+    EXPECT_THAT(stream.Ask("cache: 'absent' operations {}"), IsError("UNKNOWN_CACHE"));
+  }
 }
 
 // A deletion holds its key three times, and a read that fills the near cache four.
