@@ -115,10 +115,10 @@ TEST_F(MultiplexTest, PastItsTimeoutAWriteIsUnknownIfSentAndOtherwiseNeverSent) 
 }
 
 TEST_F(MultiplexTest, AWriteThatTimesOutWithoutAConnectionIsNeverSent) {
-  ASSERT_THAT(cistern_.Call(&AdminRpc::Suspend), Succeeds());
+  ASSERT_THAT(cistern_.Call(&AdminRpc::SuspendPool), Succeeds());
   MultiplexClient stream(cistern_);
   EXPECT_THAT(stream.Ask(std::string(kBriefTimeout) + kCountOnN), IsError("TIMEOUT"));
-  ASSERT_THAT(cistern_.Call(&AdminRpc::Resume), Succeeds());
+  ASSERT_THAT(cistern_.Call(&AdminRpc::ResumePool), Succeeds());
   EXPECT_THAT(stream.Ask(kCountOnN), IsProto("increment {value: 1}"));
 }
 
