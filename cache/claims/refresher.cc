@@ -73,7 +73,8 @@ void Refresher::Try(const SendBatch& send, const std::shared_ptr<CallContext>& c
     const redis::Command& command = batch->commands.front();
     const bool claimed = command.status.ok() && command.reply.is_bulk();
     EndTurn(attempt->key);
-    if (ReasonOf(command.status) == Reason::kRedisError && !has_logged_refusal_.exchange(true)) {
+    const bool refused = !command.status.ok() && ReasonOf(command.status) == Reason::kRedisError;
+    if (refused && !has_logged_refusal_.exchange(true)) {
       spdlog::warn("a value could not be refreshed before its expiry: {}",
                    MessageOf(command.status));
     }

@@ -19,6 +19,12 @@ bool KeyOrder::IsFirst(const Turn& turn) const {
 }
 
 bool KeyOrder::Join(Turn& turn, RoundId round) {
+  if (writes_ == 0 && !turn.writes && !turn.waiting) {
+    unlisted_.push_back({&turn, round});
+    turn.unlisted_place = unlisted_.size();
+    return true;
+  }
+  if (turn.writes) ListReads();
   const auto lets_in = [&](const Key& key) {
     if (key.waiting != nullptr && key.waiting->front() != &turn) return false;
     return (turn.writes ? key.in_rounds : key.writes_in_rounds) == 0 || key.round == round;
@@ -34,11 +40,18 @@ bool KeyOrder::Join(Turn& turn, RoundId round) {
     Key& key = keys_[hash];
     if (!lets_in(key)) return false;
     if (turn.waiting) StopWaiting(turn, hash, key);
-    key.round = key.in_rounds++ == 0 || key.round == round ? round : 0;
-    key.writes_in_rounds += turn.writes ? 1 : 0;
+    Enter(turn, round, key);
   }
   if (!std::exchange(turn.waiting, false) && turn.writes) ++writes_;
   return true;
+}
+
+void KeyOrder::ListReads() {
+  for (const auto& [turn, round] : unlisted_) {
+    turn->unlisted_place = 0;
+    for (const std::uint64_t hash : turn->keys) Enter(*turn, round, keys_[hash]);
+  }
+  unlisted_.clear();
 }
 
 void KeyOrder::Wait(Turn& turn) {
@@ -69,6 +82,11 @@ void KeyOrder::Leave(Turn& turn) {
 }
 
 void KeyOrder::End(const Turn& turn) {
+  if (turn.unlisted_place > 0) {
+    unlisted_.back().turn->unlisted_place = turn.unlisted_place;
+    unlisted_[turn.unlisted_place - 1] = unlisted_.back();
+    return unlisted_.pop_back();
+  }
   writes_ -= turn.writes ? 1 : 0;
   for (const std::uint64_t hash : turn.keys) {
     const auto found = keys_.find(hash);
@@ -90,8 +108,8 @@ KeyOrder::Turn* KeyOrder::NextToReview() {
     if (key != keys_.end() && key->second.waiting != nullptr) return key->second.waiting->front();
   }
   // A table keeps its size, and a stream may stay open long after a burst.
-  constexpr std::size_t kKeptCapacity = 256;
-  if (keys_.empty() && keys_.capacity() > kKeptCapacity) *this = {};
+  constexpr std::size_t kKeptCapacity = 512;
+  if (empty() && std::max(keys_.capacity(), unlisted_.capacity()) > kKeptCapacity) *this = {};
   return nullptr;
 }
 

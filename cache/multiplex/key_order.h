@@ -26,6 +26,7 @@ class KeyOrder {
     absl::InlinedVector<std::uint64_t, 1> keys;  // Hashes, each once.
     bool writes = false;
     bool waiting = false;
+    std::uint32_t unlisted_place = 0;  // KeyOrder's own: from 1, or 0 if its keys are listed.
   };
 
   // Whether a write of one of its keys is waiting or in a round.
@@ -45,7 +46,7 @@ class KeyOrder {
   // A waiting turn that may be able to join now; null if there is no other. It may repeat.
   Turn* NextToReview();
 
-  bool empty() const { return keys_.empty(); }
+  bool empty() const { return keys_.empty() && unlisted_.empty(); }
 
  private:
   struct Key {
@@ -56,9 +57,21 @@ class KeyOrder {
     std::unique_ptr<std::list<Turn*>> waiting;  // Null if none is.
   };
 
+  struct Unlisted {
+    Turn* turn;
+    RoundId round;
+  };
+
+  static void Enter(const Turn& turn, RoundId round, Key& key) {
+    key.round = key.in_rounds++ == 0 || key.round == round ? round : 0;
+    key.writes_in_rounds += turn.writes ? 1 : 0;
+  }
+  void ListReads();
   void StopWaiting(const Turn& turn, std::uint64_t hash, Key& key);
 
   absl::flat_hash_map<std::uint64_t, Key> keys_;
+  // Reads that joined while there was no write. Only a write needs to find them in `keys_`.
+  std::vector<Unlisted> unlisted_;
   std::vector<std::uint64_t> to_review_;
   std::size_t writes_ = 0;  // Turns that wait or are in rounds.
 };

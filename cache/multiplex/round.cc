@@ -55,7 +55,6 @@ Round::Round(KeyOrder::RoundId id, const Step& first)
       grant_(first.message->job->grant.get()),
       shard_(first.share.shard),
       may_use_replica_(first.may_use_replica),
-
       earliest_(first.message->job->call->deadline),
       latest_(earliest_) {}
 

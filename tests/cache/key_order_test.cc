@@ -11,7 +11,8 @@
 namespace cistern::cache {
 namespace {
 
-// Operations on a few keys join rounds, give up and end in a seeded order.
+// Operations on a few keys join rounds, give up and end in a seeded order. With a greater seed,
+// fewer of them write.
 class KeyOrderTest : public testing::TestWithParam<unsigned> {
  protected:
   struct Tracked : KeyOrder::Turn {
@@ -39,7 +40,7 @@ class KeyOrderTest : public testing::TestWithParam<unsigned> {
     const std::uint64_t key = random_() % 5;
     turn.keys = {key};
     if (random_() % 4 == 0) turn.keys.push_back(key + 1);
-    turn.writes = random_() % 3 == 0;
+    turn.writes = random_() % (3 * GetParam()) == 0;
     EXPECT_EQ(order_.FollowsWrite(turn), std::ranges::any_of(turns_, [&](const Tracked& other) {
                 return &other != &turn && !other.ended && other.writes && Conflict(other, turn);
               }));
@@ -79,7 +80,7 @@ TEST_P(KeyOrderTest, NoneOvertakesAndAllGetTheirTurn) {
   EXPECT_TRUE(order_.empty());
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, KeyOrderTest, testing::Values(1, 2, 3));
+INSTANTIATE_TEST_SUITE_P(Seeds, KeyOrderTest, testing::Values(1, 2, 3, 10));
 
 }  // namespace
 }  // namespace cistern::cache

@@ -55,6 +55,24 @@ TEST_F(CheckerTest, LetsAnUnansweredWriteApplyLate) {
   ExpectOnly("stale");
 }
 
+TEST_F(CheckerTest, HoldsCallsThatOverlapToTheOrderInWhichTheirCallerSentThem) {
+  Add({.kind = kSet, .tag = "1"});
+  Add({.kind = kSet, .tag = "2"});
+  Add({.kind = kGet, .tag = "2"});
+  Add({.kind = kSet, .tag = "3"});
+  for (Event& event : history_.events) {
+    event.start = history_.events.front().start;
+    event.end = history_.events.back().end;
+  }
+  ExpectNone();
+  history_.events[2].tag = "1";
+  ExpectOnly("overtook");
+  history_.events[2].tag = "3";
+  ExpectOnly("sent later");
+  history_.events[2].caller = 1;
+  ExpectNone();
+}
+
 TEST_F(CheckerTest, AllowsALossOnlyForTheKeysAndTimeOfAFailover) {
   const Instant before = Tick();
   Add({.kind = kAppend, .tag = "1", .number = 1});

@@ -88,7 +88,9 @@ class KeyChecker {
       const Event* write = seen->second;
       if (write->caller != event->caller || write->fate != Fate::kDone) continue;
       if (write > event) Report("a read saw ", write->tag, ", which its caller sent later");
-      if (last != nullptr && write < last) Report("a read overtook its caller's write ", last->tag);
+      if (last == nullptr || write >= last) continue;
+      const bool found_by_time = write->end < last->start && last->end < event->start;
+      if (!found_by_time) Report("a read overtook its caller's write ", last->tag);
     }
   }
 

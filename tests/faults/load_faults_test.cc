@@ -59,6 +59,7 @@ class LoadFaultTest : public testing::Test {
     if (claim.empty()) return;
     const int loaded = source.version;
     std::this_thread::sleep_for(std::chrono::milliseconds(random() % 20));  // The load's own time.
+    if (random() % 8 == 0) Change(cistern, source, random);  // Others seldom finish one in time.
     const std::string claimed = key + "claim: '" + claim + "' ";
     if (random() % 4 == 0) cistern.Call(&CacheRpc::ExtendClaim, claimed + "claim_ttl {seconds: 1}");
     const bool overtaken = source.deleted_up_to > loaded;
@@ -149,12 +150,12 @@ TEST_F(LoadFaultTest, AValueLoadedBeforeADeleteIsNeverStoredAfterIt) {
     faults.at(name)();
     LetRun();
   }
+  EXPECT_TRUE(WaitUntil([&] { return late_fills_ > 10 && values_ > 100; }));
   stop = true;
   callers.get();
   std::cout << values_ << " values, " << fills_ << " fills in time, " << late_fills_
             << " after a delete\n";
-  EXPECT_GT(values_, 100);
-  EXPECT_GT(late_fills_, 10);
+  EXPECT_THAT(first_.log() + second_.log(), Not(HasSubstr("could not be refreshed")));
 }
 
 }  // namespace

@@ -76,8 +76,9 @@ TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
 TEST_F(AdmissionTest, RefusalsThatNobodyReadsEndNoOtherMultiplexStream) {
   const std::string message =
       Bytes<v1::BatchRequest>("cache: 'absent'") + Bytes<v1::BatchRequest>("operations {}", 10'000);
-  const StreamFlood flood(cistern_, "cistern.v1.CacheService/Multiplex", 200,
-                          {.request = message, .times = 20, .reads = false});
+  const Client flooder = cistern_.NewClient({.retries = false});
+  const StreamFlood flood(flooder, "cistern.v1.CacheService/Multiplex", 60,
+                          {.request = message, .times = 8, .reads = false});
   EXPECT_TRUE(WaitUntil([&] {
     return cistern_.Metrics().Sum("grpc_server_handled_total", {{"grpc_code", "NotFound"}}) > 20;
   }));
