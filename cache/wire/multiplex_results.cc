@@ -34,16 +34,21 @@ bool MultiplexResults::AddResult(std::uint64_t index, int field,
   return true;
 }
 
-void MultiplexResults::AddError(std::uint64_t index, const absl::Status& error) {
+void MultiplexResults::AddErrors(std::uint64_t first_index, std::size_t count,
+                                 const absl::Status& error) {
   v1::Result result;
   SetError(error, result);
-  if (++errors_ <= kErrorsWithMessages &&
-      AddResult(index, v1::Result::kErrorFieldNumber, result.error())) {
-    return;
+  const std::uint64_t end = first_index + count;
+  std::uint64_t index = first_index;
+  while (index < end && ++errors_ <= kErrorsWithMessages &&
+         AddResult(index, v1::Result::kErrorFieldNumber, result.error())) {
+    ++index;
   }
   StripError(result);
-  std::ignore = MakeRoom(index, 0);
-  open_.AddResult(v1::Result::kErrorFieldNumber, result.error());
+  for (; index < end; ++index) {
+    std::ignore = MakeRoom(index, 0);
+    open_.AddResult(v1::Result::kErrorFieldNumber, result.error());
+  }
 }
 
 bool MultiplexResults::MakeRoom(std::uint64_t index, std::size_t content_bytes) {

@@ -38,7 +38,9 @@ class MultiplexResults {
   [[nodiscard]] bool AddResult(std::uint64_t index, int field,
                                const google::protobuf::MessageLite& content);
   // After a thousand errors, further ones have no message.
-  void AddError(std::uint64_t index, const absl::Status& error);
+  void AddError(std::uint64_t index, const absl::Status& error) { AddErrors(index, 1, error); }
+  // The same for `count` operations in a row.
+  void AddErrors(std::uint64_t first_index, std::size_t count, const absl::Status& error);
 
   bool empty() const { return parts_.empty() && indexes_.indexes().empty(); }
   // Leaves it empty.

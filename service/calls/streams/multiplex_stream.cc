@@ -125,7 +125,7 @@ class MultiplexStream final : public CacheStream {
     // Other callers' unread refusals can fill that account, and must not end this stream.
     if (!charge && bare_bytes > kLargestFreeRefusal) return why;
     cache::MultiplexResults results(limits().max_message_size);
-    for (std::size_t i = 0; i < count; ++i) results.AddError(next_index_++, why);
+    results.AddErrors(std::exchange(next_index_, next_index_ + count), count, why);
     if (charge) {
       outbox_.Add(cache::Answers(results, account, *std::move(charge)));
     } else {
