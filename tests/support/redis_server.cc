@@ -100,10 +100,13 @@ void RedisServer::Kill() {
 void RedisServer::Restart() {
   process_.reset();
   process_.emplace(CommandLine(), ProcessOptions{.directory = directory_.path()});
-  // The Unix socket opens after the port.
+  // The Unix socket opens after a plain port. Later versions open a TLS port last, so only an
+  // answer shows that it is open.
   const auto accepting = [this] {
     try {
-      return !RedisClient(socket_path()).closed();
+      RedisClient client(socket_path());
+      if (options_.tls != nullptr) client.Run({"ECHO", "open"});
+      return !client.closed();
     } catch (const std::runtime_error&) {
       return false;
     }
