@@ -33,7 +33,7 @@ absl::StatusOr<Claimants::Place> Claimants::Add(const v1::GetOrClaimRequest& req
   if (!refresh.ok()) return Invalid(grant_, MessageOf(refresh.status()));
   read.wants_expiry = *refresh > 0;
   // For PTTL's copy of the key.
-  const absl::Status paid =
+  absl::Status paid =
       ChargeForCopies(grant_, *batch_.call, read.wants_expiry ? read.key.size() : 0);
   if (!paid.ok()) return paid;
 

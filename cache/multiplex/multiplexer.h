@@ -36,7 +36,7 @@ class Multiplexer {
   explicit Multiplexer(Sink& sink) : sink_(sink) {}
 
   // Takes a message whose job has been admitted. Its operations are numbered from `first_index`.
-  void Accept(std::unique_ptr<MultiplexMessage> message, std::uint64_t first_index);
+  void Accept(std::unique_ptr<MultiplexMessage> owned, std::uint64_t first_index);
   // Notes the rounds that are over and the timeouts that have passed, and readies the operations
   // that waited for them.
   void Advance(TimePoint now);

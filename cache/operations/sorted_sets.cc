@@ -119,7 +119,7 @@ absl::Status DecodeSortedSetRange(const Replies& replies, v1::SortedSetRangeResp
 }
 
 absl::Status EncodeSortedSetRank(const v1::SortedSetRankRequest& rank, Encoder& to) {
-  const absl::Status paid = ChargeForCopies(to.grant, *to.batch.call, rank.member().size());
+  absl::Status paid = ChargeForCopies(to.grant, *to.batch.call, rank.member().size());
   if (!paid.ok()) return paid;
   // ZRANK gives the score too only from Redis 7.2 on.
   return to.AddAfterRead({rank.reverse() ? "ZREVRANK" : "ZRANK", to.key, rank.member()},

@@ -40,7 +40,7 @@ class KeyOrderTest : public testing::TestWithParam<unsigned> {
     const std::uint64_t key = random_() % 5;
     turn.keys = {key};
     if (random_() % 4 == 0) turn.keys.push_back(key + 1);
-    turn.writes = random_() % (3 * GetParam()) == 0;
+    turn.writes = random_() % (3UL * GetParam()) == 0;
     EXPECT_EQ(order_.FollowsWrite(turn), std::ranges::any_of(turns_, [&](const Tracked& other) {
                 return &other != &turn && !other.ended && other.writes && Conflict(other, turn);
               }));

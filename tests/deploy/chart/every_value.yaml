@@ -57,9 +57,7 @@ config:
       scripts:
         rate_limit: {builtin: token_bucket, access: read}
         size:
-          source: |
-            -- Of a string.
-            return redis.call('STRLEN', KEYS[1])
+          source: "-- Of a string.\nreturn redis.call('STRLEN', KEYS[1])"
       allow_commands: [FLUSHDB, CONFIG GET]
       pool: {max_total_per_key: 16}
       near_cache:

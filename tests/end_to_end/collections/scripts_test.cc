@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/end_to_end/programs/printed.h"
 #include "tests/end_to_end/topologies/topology_fixtures.h"
 #include "tests/support/service/multiplex_client.h"
@@ -188,10 +189,10 @@ TEST(ScriptInClusterTest, GoesToItsKeysAndRefusesTwoSlots) {
   const CisternProcess cistern(
       CacheOn(cluster, std::string(kLongTimeouts) + "scripts: {lock: {builtin: lock}}"));
   for (const std::string tag : {"a", "b", "c"}) {
-    EXPECT_THAT(
-        cistern.Call(&CacheRpc::RunScript, "name: 'lock' args: ['acquire', 'me', '9'] keys: ['{" +
-                                               tag + "}', '{" + tag + "}:fence']"),
-        Replies("reply {array {items {integer: 1} items {integer: 9}}}"));
+    EXPECT_THAT(cistern.Call(&CacheRpc::RunScript,
+                             absl::StrCat("name: 'lock' args: ['acquire', 'me', '9'] keys: ['{",
+                                          tag, "}', '{", tag, "}:fence']")),
+                Replies("reply {array {items {integer: 1} items {integer: 9}}}"));
   }
   EXPECT_THAT(cistern.Call(&CacheRpc::RunScript, "name: 'lock' keys: ['a', 'b']"),
               FailsWith("INVALID_REQUEST", HasSubstr("hash tag")));

@@ -7,6 +7,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/end_to_end/topologies/topology_fixtures.h"
 #include "tests/support/service/multiplex_client.h"
 
@@ -188,10 +189,11 @@ TEST_F(LoadingTest, OperationsNeverWaitAndKeepTheirPlaceInABatch) {
     const std::string claim = asked->results(0).get_or_claim().claim();
     EXPECT_THAT(asked->results(1), IsProto("get_or_claim {busy: true}"));
     EXPECT_THAT(
-        cistern->Call(&CacheRpc::Batch,
-                      ask + "operations {extend_claim {" + Using(claim) + "}} operations {fill {" +
-                          Using(claim) + "value: 'v' persist: true}} " + ask +
-                          "operations {get_ttl {key: 'k'}} operations {delete {key: 'k'}}"),
+        cistern->Call(
+            &CacheRpc::Batch,
+            absl::StrCat(ask, "operations {extend_claim {", Using(claim), "}} operations {fill {",
+                         Using(claim), "value: 'v' persist: true}} ", ask,
+                         "operations {get_ttl {key: 'k'}} operations {delete {key: 'k'}}")),
         Replies("results {get_or_claim {busy: true}} results {extend_claim {extended: true}} "
                 "results {fill {stored: true}} results {get_or_claim {value: 'v'}} "
                 "results {get_ttl {found: true}} results {delete {deleted: true}}"));

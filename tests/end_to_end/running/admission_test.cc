@@ -74,11 +74,12 @@ TEST_F(AdmissionTest, RefusalsThatNobodyReadsAreBounded) {
 }
 
 TEST_F(AdmissionTest, RefusalsThatNobodyReadsEndNoOtherMultiplexStream) {
-  const std::string message =
-      Bytes<v1::BatchRequest>("cache: 'absent'") + Bytes<v1::BatchRequest>("operations {}", 10'000);
+  // Each refusal quotes the name, so that few operations make a large response.
+  const std::string message = Bytes<v1::BatchRequest>("cache: '" + std::string(100, '\x7f') + "'") +
+                              Bytes<v1::BatchRequest>("operations {}", 1000);
   const Client flooder = cistern_.NewClient({.retries = false});
-  const StreamFlood flood(flooder, "cistern.v1.CacheService/Multiplex", 60,
-                          {.request = message, .times = 8, .reads = false});
+  const StreamFlood flood(flooder, "cistern.v1.CacheService/Multiplex", 90,
+                          {.request = message, .times = 20, .reads = false});
   EXPECT_TRUE(WaitUntil([&] {
     return cistern_.Metrics().Sum("grpc_server_handled_total", {{"grpc_code", "NotFound"}}) > 20;
   }));
