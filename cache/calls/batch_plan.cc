@@ -15,9 +15,6 @@
 namespace cistern::cache {
 namespace {
 
-bool IsClaimant(const BatchPlan::Entry& entry) {
-  return entry.operation.row != nullptr && entry.operation.row->traits.claims;
-}
 bool OnlyReads(const BatchPlan::Entry& entry) { return entry.operation.only_reads(); }
 
 }  // namespace
@@ -163,7 +160,6 @@ absl::Status BatchPlan::Encode(Entry& entry, Venue venue) {
 
 bool BatchPlan::AddClaimant(Entry& entry, Venue venue) {
   const auto& request = static_cast<const v1::GetOrClaimRequest&>(*entry.operation.request);
-  if (claimants_.empty()) claimants_.Expect(std::ranges::count_if(entries_, IsClaimant));
   const absl::StatusOr<Claimants::Place> place = claimants_.Add(request, venue, entry.read);
   entry.claimant = place.value_or(0);
   entry.read.failure = place.status();
@@ -175,14 +171,12 @@ bool BatchPlan::IsWrittenLater(const Entry& entry) {
     last_writes_.emplace();
     const auto table = command_table_.value_or(nullptr);
     for (const Entry& writer : entries_) {
-      if (OnlyReads(writer)) continue;
       const Footprint footprint = writer.operation.FootprintBy(table.get());
       if (!footprint.writes) continue;
       if (footprint.keys.empty()) (*last_writes_)[""] = &writer;
       for (const std::string_view key : footprint.keys) (*last_writes_)[key] = &writer;
     }
   }
-  if (last_writes_->empty()) return false;
   return std::ranges::any_of(std::array<std::string_view, 2>{entry.read.key, ""}, [&](auto key) {
     const auto last = last_writes_->find(key);
     return last != last_writes_->end() && last->second > &entry;

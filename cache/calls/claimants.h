@@ -2,7 +2,6 @@
 #define CISTERN_CACHE_CALLS_CLAIMANTS_H_
 
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -25,8 +24,6 @@ class Claimants {
   // Both must outlive it.
   Claimants(const Grant& grant, redis::CommandBatch& batch) : grant_(grant), batch_(batch) {}
 
-  // Makes room for `count`, so that a batch of hits allocates once.
-  void Expect(std::size_t count) { claimants_.reserve(count); }
   // Checks a request, and prepares `read` for the KeyReader. Only a unary call waits for another
   // caller's load. The arguments must outlive this object's use.
   absl::StatusOr<Place> Add(const v1::GetOrClaimRequest& request, Venue venue, KeyRead& read);

@@ -44,7 +44,7 @@ void MultiplexResults::AddErrors(std::uint64_t first_index, std::size_t count,
          AddResult(index, v1::Result::kErrorFieldNumber, result.error())) {
     ++index;
   }
-  StripError(result);
+  if (index < end) StripError(result);
   for (; index < end; ++index) {
     std::ignore = MakeRoom(index, 0);
     open_.AddResult(v1::Result::kErrorFieldNumber, result.error());
