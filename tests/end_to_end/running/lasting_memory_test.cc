@@ -21,14 +21,8 @@ namespace {
 // that is not read takes in 64 KiB at most.
 class LastingCalls {
  public:
-  explicit LastingCalls(const CisternProcess& cistern) {
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-    arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-    stub_ = v1::CacheService::NewStub(grpc::CreateCustomChannel(
-        cistern.address(), grpc::InsecureChannelCredentials(), arguments));
-  }
+  explicit LastingCalls(const CisternProcess& cistern)
+      : stub_(v1::CacheService::NewStub(cistern.NewClient({.grows_window = false}).channel())) {}
 
   ~LastingCalls() {
     for (Call& call : calls_) call.context.TryCancel();

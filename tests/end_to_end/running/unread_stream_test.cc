@@ -68,9 +68,11 @@ TEST_F(UnreadStreamTest, AFrozenCallerDoesNotHoldUpTheExit) {
 }
 
 TEST_F(UnreadStreamTest, AStreamThatHasFailedIsLetGo) {
-  auto stream = cistern_.Open(&CacheRpc::Subscribe, "channels: 'a'", lasting_);
+  const Client caller = cistern_.NewClient({.grows_window = false});
+  auto stream = caller.Open(&CacheRpc::Subscribe, "channels: 'a'", lasting_);
   ASSERT_THAT(stream.Read(), Succeeds());
   PublishUntilCutOff();
+  EXPECT_THAT(caller.Get("a"), Misses());  // The connection is alive: only the stream is stuck.
   EXPECT_TRUE(
       WaitUntil([&] { return cistern_.Metrics().Sum("cistern_replica_pending_bytes") == 0; }));
   EXPECT_EQ(stream.Finish().code, grpc::CANCELLED);

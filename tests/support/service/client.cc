@@ -26,6 +26,7 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
   // Or gRPC would share one connection among all clients.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, options.retries ? 1 : 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, options.grows_window ? 1 : 0);
   if (options.ca_file.empty()) {
     return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
   }

@@ -35,6 +35,9 @@ struct ClientOptions {
   // gRPC's own, of calls that no server has seen. With them on, a flood of large writes on version
   // 1.51 has left a read unfinished, even after its deadline and a cancel.
   bool retries = true;
+  // Without this, a stream that is not read takes in 64 KiB at most. With it, gRPC takes in
+  // megabytes whenever it polls the connection, which it does every 5 s even if idle.
+  bool grows_window = true;
 };
 
 struct CallOptions {
