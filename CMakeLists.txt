@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Cistern VERSION 0.2.0 DESCRIPTION "Pooled access to Redis over gRPC" LANGUAGES C CXX)
 
-option(CISTERN_BUILD_PROGRAMS "Build the service and its tools, not only the two libraries"
+option(CISTERN_BUILD_PROGRAMS "Build the service and its tools, not only the libraries"
        ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CISTERN_JOIN_TESTS "In a unity build, compile each test program as one unit" OFF)
@@ -16,6 +16,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(pool)
+add_subdirectory(clients/cpp)
 if(CISTERN_BUILD_PROGRAMS)
   add_subdirectory(base)
   add_subdirectory(tls)

@@ -1,4 +1,4 @@
-# Read by find_package(Cistern). Defines cistern::proto and cistern::pool.
+# Read by find_package(Cistern). Defines cistern::client, cistern::proto and cistern::pool.
 
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)

@@ -12,16 +12,16 @@ endif()
 install(DIRECTORY proto/cistern DESTINATION ${CMAKE_INSTALL_DATADIR}/cistern/proto
         COMPONENT runtime)
 
-# The component `development`: cistern::proto and cistern::pool. The pool's headers are included as
-# "pool/NAME.h", as in this tree, so they get an include root of their own.
-foreach(library messages proto pool)
+# The component `development`: cistern::client, cistern::proto and cistern::pool. The pool's headers
+# are included as "pool/NAME.h", as in this tree, so they get an include root of their own.
+foreach(library client messages proto pool)
   set_target_properties(cistern_${library} PROPERTIES EXPORT_NAME ${library})
 endforeach()
-install(TARGETS cistern_messages cistern_proto EXPORT cistern-targets COMPONENT development
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS cistern_client cistern_messages cistern_proto EXPORT cistern-targets
+        COMPONENT development INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS cistern_pool EXPORT cistern-targets COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cistern)
-install(DIRECTORY pool ${PROJECT_BINARY_DIR}/proto/cistern/v1
+install(DIRECTORY pool clients/cpp/include/cistern/client ${PROJECT_BINARY_DIR}/proto/cistern/v1
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cistern COMPONENT development
         FILES_MATCHING PATTERN *.h)
 
@@ -47,7 +47,7 @@ set(CPACK_DEBIAN_RUNTIME_PACKAGE_DEPENDS ca-certificates) # For rediss:// with n
 
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libcistern-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
-set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The C++ client stubs and the generic keyed pool.")
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The C++ client, its stubs and the generic keyed pool.")
 # Debian's CMake file for gRPC looks for the compiler plug-ins too.
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS
     "libabsl-dev, libgrpc++-dev, libprotobuf-dev, protobuf-compiler-grpc")

@@ -16,15 +16,16 @@ from compare.chart import draw_chart
 from compare.harness.baseline import baseline_programs
 from compare.harness.lab import BenchError, Lab, Settings
 from compare.results import Result, format_result, format_summary
-from compare.rows import frozen_shard, latency, memory, throughput
+from compare.rows import clients, frozen_shard, latency, memory, throughput
 
 ROWS: dict[str, Callable[[Lab], Result]] = {
     **throughput.ROWS,
     **latency.ROWS,
     **frozen_shard.ROWS,
     **memory.ROWS,
+    **clients.ROWS,
 }
-DEFAULT_ROWS = [name for name in ROWS if name != "soak"]
+DEFAULT_ROWS = [name for name in ROWS if name != "soak" and name not in clients.ROWS]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -34,7 +35,9 @@ def parse_arguments() -> argparse.Namespace:
         epilog=f"rows: {', '.join(ROWS)}",
     )
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help="default: all but soak")
+    add(
+        "rows", nargs="*", metavar="ROW", help="default: all but soak and `clients`, the libraries'"
+    )
     add("--rounds", type=int, default=5, help="turns for each contestant (5)")
     add("--seconds", type=float, default=1.0, help="about how long a turn lasts (1)")
     add("--soak-seconds", type=float, default=600.0, help="how long the soak row lasts (600)")
@@ -44,6 +47,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--bin", type=Path, default=default_bin, metavar="FOLDER", help="another build's programs")
     add("--baseline", metavar="COMMIT", help="also measure this commit, or this folder's programs")
     arguments = parser.parse_args()
+    if "clients" in arguments.rows:
+        arguments.rows = [row for row in arguments.rows if row != "clients"] + list(clients.ROWS)
     for row in arguments.rows:
         if row not in ROWS:
             parser.error(f"no row is named {row!r}; there are {', '.join(ROWS)}")

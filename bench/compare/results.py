@@ -18,6 +18,8 @@ class Turn:
     median_latency: float | None
     proxy_cpu: float | None
     redis_cpu: float | None
+    slow_latency: float | None = None  # The 99th percentile.
+    client_cpu: float | None = None
 
 
 @dataclass(frozen=True)
@@ -74,15 +76,26 @@ def format_table(rows: list[list[str]], text_columns: int) -> str:
     )
 
 
-def format_turns(name: str, turns: list[Turn]) -> list[str]:
-    rates = [turn.rate for turn in turns]
-    times = [middle(turns, figure) for figure in ("median_latency", "proxy_cpu", "redis_cpu")]
-    return [
-        name,
-        f"{median(rates):,.0f}",
-        f"{min(rates):,.0f} to {max(rates):,.0f}",
-        *("-" if math.isnan(time) else f"{time:.2f}" for time in times),
-    ]
+TIMES = {
+    "median_latency": "median us",
+    "slow_latency": "p99 us",
+    "client_cpu": "client CPU us/op",
+    "proxy_cpu": "proxy CPU us/op",
+    "redis_cpu": "Redis CPU us/op",
+}
+
+
+def format_turns(contestants: dict[str, list[Turn]]) -> str:
+    """A time has a column if any contestant has it."""
+    everyone = [turn for turns in contestants.values() for turn in turns]
+    figures = [figure for figure in TIMES if not math.isnan(middle(everyone, figure))]
+    rows = [["", "op/s", "spread", *(TIMES[figure] for figure in figures)]]
+    for name, turns in contestants.items():
+        rates = [turn.rate for turn in turns]
+        times = [middle(turns, figure) for figure in figures]
+        rows.append([name, f"{median(rates):,.0f}", f"{min(rates):,.0f} to {max(rates):,.0f}"])
+        rows[-1] += ["-" if math.isnan(time) else f"{time:.2f}" for time in times]
+    return format_table(rows, 1)
 
 
 def format_check(check: Check) -> list[str]:
@@ -93,8 +106,7 @@ def format_check(check: Check) -> list[str]:
 def format_result(name: str, result: Result) -> str:
     text = f"{name}: {result.title}\n"
     if result.turns:
-        heading = ["", "op/s", "spread", "median us", "proxy CPU us/op", "Redis CPU us/op"]
-        text += format_table([heading, *(format_turns(*item) for item in result.turns.items())], 1)
+        text += format_turns(result.turns)
     text += "".join(f"  {note}\n" for note in result.notes)
     return text + format_table([format_check(check) for check in result.checks], 1)
 

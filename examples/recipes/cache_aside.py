@@ -1,25 +1,17 @@
-"""Cache-aside, with one loader for each miss."""
+"""Caches a database's rows, and forgets them when they change."""
 
 from collections.abc import Callable
+from typing import Any
 
-from basics import TIMEOUT, duration
-from cistern.v1 import cache_pb2 as pb
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
-
-LOAD_SECONDS = 10  # After this long, the claim passes to a waiter.
+from cistern import JSON, Client
 
 
-def get_or_load(
-    cache: CacheServiceStub, key: bytes, load: Callable[[], bytes], ttl: float
-) -> bytes:
-    request = pb.GetOrClaimRequest(key=key, claim_ttl=duration(LOAD_SECONDS))
-    got: pb.GetOrClaimResponse = cache.GetOrClaim(request, timeout=LOAD_SECONDS + TIMEOUT)
-    if got.HasField("value"):
-        return got.value
+def get_product(cache: Client, number: int, read_row: Callable[[int], Any]) -> Any:
+    return cache.get_or_load(
+        f"product:{number}", lambda: read_row(number), ttl=300, refresh_before=60, codec=JSON
+    )
 
-    fill = pb.FillRequest(key=key, claim=got.claim, ttl=duration(ttl))
-    try:
-        fill.value = load()
-    finally:
-        cache.Fill(fill, timeout=TIMEOUT)  # With no value, this gives the claim up.
-    return fill.value
+
+def change_product(cache: Client, number: int, write_row: Callable[[int], None]) -> None:
+    write_row(number)
+    cache.delete(f"product:{number}")  # A load that read the old row now stores nothing.

@@ -1,50 +1,40 @@
-"""A job queue on a stream, which delivers each job at least once."""
+"""A queue that loses no job, on a Redis stream."""
 
 from collections.abc import Callable
+from typing import Any
 
-import grpc
-from basics import TIMEOUT, execute, words
-from cistern.v1 import cache_pb2 as pb
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
+from cistern import CisternError, Client
 
 GROUP = "workers"
 
 
-def create_queue(cache: CacheServiceStub, queue: bytes) -> None:
-    try:
-        execute(cache, "XGROUP", "CREATE", queue, GROUP, 0, "MKSTREAM")
-    except grpc.RpcError as error:
-        if ("cistern-redis-error", "BUSYGROUP") not in error.trailing_metadata():
-            raise
+def enqueue(cache: Client, queue: str, job: bytes) -> None:
+    cache.execute("XADD", cache.key(queue), "*", "job", job)
 
 
-def enqueue(cache: CacheServiceStub, queue: bytes, job: bytes) -> None:
-    execute(cache, "XADD", queue, "*", "job", job)
+class Worker:
+    def __init__(self, cache: Client, queue: str, name: str, retry_after_ms: int = 60_000) -> None:
+        self.cache, self.key, self.name = cache, cache.key(queue), name
+        self.retry_after_ms = retry_after_ms
+        self.cursor = b"0-0"  # Kept, or jobs that always fail would hide those behind them.
+        try:
+            cache.execute("XGROUP", "CREATE", self.key, GROUP, 0, "MKSTREAM")
+        except CisternError as error:
+            if error.redis_error != "BUSYGROUP":
+                raise
 
-
-def work_once(
-    cache: CacheServiceStub,
-    queue: bytes,
-    worker: str,
-    handle: Callable[[bytes], None],
-    wait_ms: int = 5_000,
-    retry_after_ms: int = 60_000,
-) -> bool:
-    """Handles a job that was left unfinished, or else a new one. False if none came."""
-    stale = execute(cache, "XAUTOCLAIM", queue, GROUP, worker, retry_after_ms, 0, "COUNT", 1)
-    entries = stale.array.items[1].array.items
-    if not entries:
-        read = ("GROUP", GROUP, worker, "COUNT", 1, "BLOCK", wait_ms, "STREAMS", queue, ">")
-        fresh = execute(cache, "XREADGROUP", *read, wait=wait_ms / 1000)
-        if fresh.nil:
-            return False
-        entries = fresh.array.items[0].array.items[1].array.items
-
-    job_id, fields = entries[0].array.items
-    handle(fields.array.items[1].bulk)
-    finish = pb.BatchRequest(atomic=True)
-    finish.operations.add().execute.args.extend(words("XACK", queue, GROUP, job_id.bulk))
-    finish.operations.add().execute.args.extend(words("XDEL", queue, job_id.bulk))
-    if (finished := cache.Batch(finish, timeout=TIMEOUT)).failed_count:
-        raise RuntimeError(finished)
-    return True
+    def work(self, handle: Callable[[bytes], bool], wait_ms: int = 5_000) -> int:
+        """Takes a job that was left unfinished, and a new one. `handle` says if it succeeded."""
+        claim = (self.key, GROUP, self.name, self.retry_after_ms, self.cursor, "COUNT", 1)
+        stale: Any = self.cache.execute("XAUTOCLAIM", *claim)
+        self.cursor, entries = stale[:2]
+        wait = () if entries or self.cursor != b"0-0" else ("BLOCK", wait_ms)
+        read = ("GROUP", GROUP, self.name, "COUNT", 1, *wait, "STREAMS", self.key, ">")
+        fresh: Any = self.cache.execute("XREADGROUP", *read)
+        entries += fresh[0][1] if fresh else []
+        for job_id, (_, job) in entries:
+            if handle(job):
+                with self.cache.atomic() as batch:
+                    batch.execute("XACK", self.key, GROUP, job_id)
+                    batch.execute("XDEL", self.key, job_id)
+        return len(entries)

@@ -1,20 +1,17 @@
-"""A leaderboard on a sorted set."""
+"""Scores and ranks."""
 
-from basics import execute
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
-
-
-def add_points(cache: CacheServiceStub, board: bytes, player: bytes, points: float) -> float:
-    return float(execute(cache, "ZINCRBY", board, points, player).bulk)
+from cistern import Client
 
 
-def rank(cache: CacheServiceStub, board: bytes, player: bytes) -> int | None:
-    """The leader's rank is 1."""
-    reply = execute(cache, "ZREVRANK", board, player)
-    return None if reply.nil else reply.integer + 1
+def add_points(cache: Client, board: str, player: str, points: float) -> float:
+    return cache.sorted_set_increment(board, player, points, persist=True)
 
 
-def top(cache: CacheServiceStub, board: bytes, count: int) -> list[tuple[bytes, float]]:
-    by_score = ("+inf", "-inf", "WITHSCORES", "LIMIT", 0, count)
-    flat = [item.bulk for item in execute(cache, "ZREVRANGEBYSCORE", board, *by_score).array.items]
-    return list(zip(flat[::2], map(float, flat[1::2]), strict=True))
+def place(cache: Client, board: str, player: str) -> int | None:
+    """The leader's place is 1."""
+    found = cache.sorted_set_rank(board, player, reverse=True)
+    return found.rank + 1 if found else None
+
+
+def top_ten(cache: Client, board: str) -> list[tuple[bytes, float]]:
+    return cache.sorted_set_range(board, reverse=True, limit=10)

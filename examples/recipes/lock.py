@@ -1,14 +1,13 @@
-"""A lock that its holder renews, and that expires if the holder dies."""
+"""A lock that is renewed while its holder works."""
 
 import secrets
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import cast
 
-import grpc
-from basics import TIMEOUT, duration
-from cistern.v1 import cache_pb2 as pb
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
+from cistern import CisternError, Client
 
 
 class LockHeldError(Exception):
@@ -16,29 +15,33 @@ class LockHeldError(Exception):
 
 
 @contextmanager
-def lock(cache: CacheServiceStub, key: bytes, ttl: float) -> Iterator[threading.Event]:
-    """Yields an event that is set once the lock may no longer be ours."""
-    token = secrets.token_bytes(16)
-    take = pb.SetRequest(key=key, value=token, ttl=duration(ttl), if_absent=True)
-    renew = pb.SetRequest(key=key, value=token, ttl=duration(ttl), if_equal=token)
-    # A quarter each for a reply, a pause and the next reply: a loss is known before the expiry.
-    step = ttl / 4
+def lock(cache: Client, name: str, ttl: float) -> Iterator[tuple[int, threading.Event]]:
+    """Yields the fencing number, and an event that is set once the lock may no longer be ours."""
+    owner, step = secrets.token_hex(), ttl / 8
     lost, finished = threading.Event(), threading.Event()
 
-    def keep() -> None:
-        with suppress(grpc.RpcError):
-            while not finished.wait(step) and cache.Set(renew, timeout=step).stored:
-                pass
+    def run(*args: str | int) -> int:
+        keys = [f"{{{name}}}:lock", f"{{{name}}}:fence"]
+        return cast(list[int], cache.with_timeout(step).run_script("lock", keys, args))[0]
+
+    def keep(renewed: float) -> None:
+        # A failed renewal is tried again while a pause and a reply still fit before the expiry.
+        while time.monotonic() + 2 * step < renewed + ttl and not finished.wait(step):
+            with suppress(CisternError):
+                asked = time.monotonic()
+                if not run("renew", owner, round(ttl * 1000)):
+                    break
+                renewed = asked
         lost.set()
 
-    if not cache.Set(take, timeout=step).stored:
-        raise LockHeldError(key)
-    keeper = threading.Thread(target=keep, daemon=True)
+    keeper = threading.Thread(target=keep, args=[time.monotonic()], daemon=True)
+    if not (fence := run("acquire", owner, round(ttl * 1000))):
+        raise LockHeldError(name)
     keeper.start()
     try:
-        yield lost
+        yield fence, lost
     finally:
         finished.set()
         keeper.join()
-        with suppress(grpc.RpcError):  # It expires anyway.
-            cache.Delete(pb.DeleteRequest(key=key, if_equal=token), timeout=TIMEOUT)
+        with suppress(CisternError):  # It expires anyway.
+            run("release", owner)

@@ -1,11 +1,11 @@
-"""A fixed-window rate limiter."""
+"""A token bucket that all processes share."""
 
-from basics import TIMEOUT, duration
-from cistern.v1 import cache_pb2 as pb
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
+from typing import cast
+
+from cistern import Client
 
 
-def allow(cache: CacheServiceStub, key: bytes, limit: int, window: float) -> bool:
-    request = pb.IncrementRequest(key=key, ttl=duration(window))
-    count: int = cache.Increment(request, timeout=TIMEOUT).value
-    return count <= limit
+def seconds_to_wait(cache: Client, key: str, rate: float, burst: int) -> float:
+    """0 if the call may go ahead."""
+    _, _, wait_ms = cast(list[int], cache.run_script("rate_limit", [key], [rate, burst]))
+    return wait_ms / 1000

@@ -1,44 +1,23 @@
-"""Read, change and write a key with WATCH, on a borrowed connection."""
+"""Reads, changes and writes a key, and starts again if another caller wrote it meanwhile."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from queue import SimpleQueue
+import random
+import time
+from collections.abc import Callable
+from typing import cast
 
-from basics import TIMEOUT, words
-from cistern.v1 import cache_pb2 as pb
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
-
-
-@contextmanager
-def borrow(cache: CacheServiceStub, key: bytes) -> Iterator[Callable[..., pb.Value]]:
-    """Yields a function that runs commands on one connection to the primary of `key`."""
-    requests: SimpleQueue[pb.BorrowRequest | None] = SimpleQueue()
-    responses = cache.Borrow(iter(requests.get, None), timeout=TIMEOUT)
-
-    def run(*args: bytes | str) -> pb.Value:
-        requests.put(pb.BorrowRequest(routing_key=key, args=words(*args)))
-        reply: pb.Value = next(responses).reply
-        if reply.error:
-            raise RuntimeError(reply.error)
-        return reply
-
-    try:
-        yield run
-    finally:
-        requests.put(None)
-    next(responses, None)  # The stream's end says that the connection is back in the pool.
+from cistern import Client
 
 
 def update(
-    cache: CacheServiceStub, key: bytes, change: Callable[[bytes | None], bytes], attempts: int = 20
+    cache: Client, key: str, change: Callable[[bytes | None], bytes], tries: int = 20
 ) -> bytes:
-    with borrow(cache, key) as run:
-        for _ in range(attempts):
-            run("WATCH", key)
-            old = run("GET", key)
-            new = change(None if old.nil else old.bulk)
-            run("MULTI")
-            run("SET", key, new, "KEEPTTL")
-            if not run("EXEC").nil:  # Nil: someone wrote the key after WATCH.
+    for attempt in range(tries):
+        with cache.borrow(key) as connection:
+            connection.execute("WATCH", cache.key(key))
+            new = change(cast(bytes | None, connection.execute("GET", cache.key(key))))
+            connection.execute("MULTI")
+            connection.execute("SET", cache.key(key), new, "KEEPTTL")
+            if connection.execute("EXEC") is not None:
                 return new
-    raise TimeoutError(f"{key!r} changed during each of {attempts} attempts")
+        time.sleep(random.uniform(0, min(0.002 * 2**attempt, 0.2)))  # Or rivals collide again.
+    raise TimeoutError(f"{key!r} changed during each of {tries} tries")

@@ -1,1 +1,1 @@
-cistern_add_program(cistern-example main.cc cistern::proto)
+cistern_add_program(cistern-example main.cc cistern::client)

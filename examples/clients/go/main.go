@@ -1,4 +1,4 @@
-// Reads a key from Cistern, and stores a greeting there if it is missing.
+// Usage: example ADDRESS
 package main
 
 import (
@@ -8,69 +8,31 @@ import (
 	"os"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/metadata"
-	"google.golang.org/protobuf/types/known/durationpb"
-
-	cisternv1 "cistern/v1"
+	cistern "cistern.invalid/client"
 )
 
-const (
-	timeout        = 5 * time.Second
-	maxMessageSize = 16 << 20 // Cistern's limits.max_message_size.
-)
+type Product struct{ Name string }
 
-// explain puts Cistern's reason, if it gave one, in front of a call's error.
-func explain(err error, trailer metadata.MD) error {
-	if reasons := trailer.Get("cistern-reason"); len(reasons) > 0 {
-		return fmt.Errorf("%s: %w", reasons[0], err)
-	}
-	return fmt.Errorf("gRPC: %w", err)
-}
+func loadProduct(context.Context) (Product, error) { return Product{"teapot"}, nil }
 
-func readOrStore(cache cisternv1.CacheServiceClient, key []byte) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-
-	var trailer metadata.MD
-	got, err := cache.Get(ctx, &cisternv1.GetRequest{Key: key}, grpc.Trailer(&trailer))
+func check(err error) {
 	if err != nil {
-		return "", explain(err, trailer)
+		log.Fatal(err)
 	}
-	if got.Found {
-		return fmt.Sprintf("found %d bytes", len(got.Value)), nil
-	}
-
-	set := &cisternv1.SetRequest{Key: key, Value: []byte("hello"), Ttl: durationpb.New(10 * time.Minute)}
-	if _, err := cache.Set(ctx, set, grpc.Trailer(&trailer)); err != nil {
-		return "", explain(err, trailer)
-	}
-	return "stored", nil
 }
 
 func main() {
-	log.SetFlags(0)
-	if len(os.Args) != 4 {
-		log.Fatal("usage: example SERVICE_CONFIG TARGET KEY")
-	}
-	serviceConfig, err := os.ReadFile(os.Args[1])
-	if err != nil {
-		log.Fatal(err)
-	}
+	ctx := context.Background()
+	cache, err := cistern.New(os.Args[1], cistern.Options{Prefix: "shop:"})
+	check(err)
+	defer cache.Close()
+	_, err = cache.Set(ctx, "greeting", []byte("hello"), cistern.SetOptions{TTL: time.Minute})
+	check(err)
+	greeting, err := cache.Get(ctx, "greeting") // A miss is cistern.ErrNotFound.
+	check(err)
+	product, err := cistern.GetOrLoad(ctx, cache, "product:7", cistern.JSON[Product](), loadProduct,
+		cistern.LoadOptions{TTL: 5 * time.Minute})
+	check(err)
 
-	// Make one connection and share it between goroutines.
-	connection, err := grpc.Dial(os.Args[2],
-		grpc.WithDefaultServiceConfig(string(serviceConfig)), // Round robin, and retries of reads.
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageSize)),
-		grpc.WithInsecure())
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer connection.Close()
-
-	outcome, err := readOrStore(cisternv1.NewCacheServiceClient(connection), []byte(os.Args[3]))
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(outcome)
+	fmt.Printf("%s\n%s\n", greeting, product.Name)
 }

@@ -1,44 +1,17 @@
-"""Reads a key from Cistern, and stores a greeting there if it is missing."""
+"""Usage: example.py ADDRESS"""
 
 import sys
-from pathlib import Path
 
-import grpc
-from cistern.v1.cache_pb2 import GetRequest, SetRequest
-from cistern.v1.cache_pb2_grpc import CacheServiceStub
-from google.protobuf.duration_pb2 import Duration
-
-TIMEOUT = 5  # Seconds.
-MAX_MESSAGE_SIZE = 16 << 20  # Cistern's limits.max_message_size.
+import cistern
 
 
-def connect(target: str, service_config: str) -> grpc.Channel:
-    """Make one channel and share it between threads."""
-    options = [
-        ("grpc.service_config", service_config),  # Round robin, and retries of reads.
-        ("grpc.max_receive_message_length", MAX_MESSAGE_SIZE),
-    ]
-    return grpc.insecure_channel(target, options)
+def load_product() -> dict[str, str]:
+    return {"name": "teapot"}
 
 
-def read_or_store(cache: CacheServiceStub, key: bytes) -> str:
-    got = cache.Get(GetRequest(key=key), timeout=TIMEOUT)
-    if got.found:
-        return f"found {len(got.value)} bytes"
-    cache.Set(SetRequest(key=key, value=b"hello", ttl=Duration(seconds=600)), timeout=TIMEOUT)
-    return "stored"
+with cistern.Client(sys.argv[1], prefix="shop:") as cache:
+    cache.set("greeting", "hello", ttl=60)
+    greeting = cache.get("greeting")  # b"hello", or None
+    product = cache.get_or_load("product:7", load_product, ttl=300, codec=cistern.JSON)
 
-
-def main() -> None:
-    if len(sys.argv) != 4:
-        sys.exit("usage: example.py SERVICE_CONFIG TARGET KEY")
-    with connect(sys.argv[2], Path(sys.argv[1]).read_text()) as channel:
-        try:
-            print(read_or_store(CacheServiceStub(channel), sys.argv[3].encode()))
-        except grpc.RpcError as error:
-            reason = dict(error.trailing_metadata()).get("cistern-reason", "gRPC")
-            sys.exit(f"{reason}: {error.details()}")
-
-
-if __name__ == "__main__":
-    main()
+print(greeting and greeting.decode(), product["name"], sep="\n")

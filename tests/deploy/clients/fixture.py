@@ -5,7 +5,8 @@ import unittest
 from contextlib import ExitStack
 from pathlib import Path
 
-import example
+import cistern
+import plain_stubs
 import grpc
 from cistern.v1.cache_pb2_grpc import CacheServiceStub
 from support.processes import (
@@ -51,13 +52,15 @@ class ServiceTest(unittest.TestCase):
         listeners = [f"--{kind}listen=127.0.0.1:0" for kind in ("admin-", "metrics-")]
         flags = [f"--redis=127.0.0.1:{self.redis_port}", f"--listen={self.host}:0", *listeners]
         config = temp_dir(self.stack) / "cistern.yaml"
-        config.write_text("caches: {default: {scripts: {lock: {builtin: lock}}}}")
+        scripts = "lock: {builtin: lock}, rate_limit: {builtin: token_bucket}"
+        config.write_text("caches: {default: {scripts: {" + scripts + "}}}")
         server = Server(self.stack, PROGRAMS / "cistern", "--config", config, *flags)
         pattern = r"ready grpc=(\S+) admin=\S+ metrics=\S+:(\d+)\n"
         ready = server.wait_until("Cistern", lambda: re.search(pattern, server.log()))
         self.address, self.metrics_port = ready[1], int(ready[2])
-        channel = example.connect(self.address, SERVICE_CONFIG.read_text())
-        self.cache = CacheServiceStub(self.enterContext(channel))
+        channel = plain_stubs.connect(self.address, SERVICE_CONFIG.read_text())
+        self.stub = CacheServiceStub(self.enterContext(channel))
+        self.cache = self.enterContext(cistern.Client(self.address, timeout=30))
 
     def redis(self, *args: Argument) -> str:
         """Runs a command behind Cistern's back."""

@@ -1,24 +1,19 @@
-"""Runs each language's example as a program. Together they must behave as one."""
+"""The example with plain stubs, and the pages that quote examples."""
 
 import socket
 import subprocess
+import sys
 import textwrap
 import unittest
-from concurrent.futures import ThreadPoolExecutor
 
-from support.processes import PROGRAMS, ROOT, attempt, free_ports, temp_dir
+from support.processes import ROOT, attempt, free_ports, temp_dir
 
 from clients.fixture import SERVICE_CONFIG, ServiceTest, code_blocks, start_name_server
 
-EXAMPLES = {
-    "cpp": PROGRAMS / "cistern-example",
-    **{name: ROOT / f"build/clients/bin/{name}-example" for name in ("java", "go", "python")},
-}
 
-
-def call(language: str, target: str, key: str, **env: str) -> subprocess.CompletedProcess[str]:
-    env["GRPC_GO_RETRY"] = "on"  # The default since grpc-go 1.42.
-    return attempt(EXAMPLES[language], SERVICE_CONFIG, target, key, env=env)
+def call(target: str, key: str) -> subprocess.CompletedProcess[str]:
+    program = ROOT / "examples/clients/stub/plain_stubs.py"
+    return attempt(sys.executable, program, SERVICE_CONFIG, target, key)
 
 
 class ExampleTest(ServiceTest):
@@ -32,42 +27,30 @@ class ExampleTest(ServiceTest):
 
 class CallTest(ExampleTest):
     def test_a_miss_is_stored_with_its_ttl(self) -> None:
-        for language in EXAMPLES:
-            with self.subTest(language):
-                self.assert_prints("stored", call(language, self.address, language))
-                self.assertEqual(self.redis("GET", language), "hello")
-                self.assertIn(int(self.redis("TTL", language)), range(400, 601))
+        self.assert_prints("stored", call(self.address, "key"))
+        self.assertEqual(self.redis("GET", "key"), "hello")
+        self.assertIn(int(self.redis("TTL", "key")), range(400, 601))
 
     def test_a_value_may_pass_the_default_limit_of_grpc(self) -> None:
         size = 15 << 20
         self.redis("SETRANGE", "large", size - 1, "x")
-        for language in EXAMPLES:
-            with self.subTest(language):
-                self.assert_prints(f"found {size} bytes", call(language, self.address, "large"))
+        self.assert_prints(f"found {size} bytes", call(self.address, "large"))
 
     def test_a_read_is_retried(self) -> None:
         self.lock_cistern_out()
-        for language in EXAMPLES:
-            with self.subTest(language):
-                before = self.attempts("Get")
-                self.assert_reports("REDIS_AUTH_FAILED", call(language, self.address, "key"))
-                self.assertEqual(self.attempts("Get") - before, 3)
+        self.assert_reports("REDIS_AUTH_FAILED", call(self.address, "key"))
+        self.assertEqual(self.attempts("Get"), 3)
 
     def test_a_write_is_not_retried(self) -> None:
         self.redis("REPLICAOF", "127.0.0.1", *free_ports(1))
-        for language in EXAMPLES:
-            with self.subTest(language):
-                before = self.attempts("Set")
-                self.assert_reports("REDIS_NOT_READY", call(language, self.address, "key"))
-                self.assertEqual(self.attempts("Set") - before, 1)
+        self.assert_reports("REDIS_NOT_READY", call(self.address, "key"))
+        self.assertEqual(self.attempts("Set"), 1)
 
     def test_the_deadline_ends_a_call_that_gets_no_answer(self) -> None:
         silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
-        target = f"127.0.0.1:{silent.getsockname()[1]}"
-        with ThreadPoolExecutor() as threads:
-            for done in threads.map(lambda language: call(language, target, "key"), EXAMPLES):
-                self.assert_reports("gRPC", done)
-                self.assertRegex(done.stderr, "(?i)deadline.?exceeded")
+        done = call(f"127.0.0.1:{silent.getsockname()[1]}", "key")
+        self.assert_reports("gRPC", done)
+        self.assertRegex(done.stderr, "(?i)deadline.?exceeded")
 
 
 class BalancingTest(ExampleTest):
@@ -82,26 +65,23 @@ class BalancingTest(ExampleTest):
         start_name_server(self.stack, dns_port, hosts)
         port = int(self.address.rpartition(":")[2])
         target = f"dns://127.0.0.1:{dns_port}/cistern.test:{port}"
-        # Java ignores the name server in a target.
-        java_options = f"-Djdk.net.hosts.file={hosts}"
-
-        for language in EXAMPLES:
-            with self.subTest(language), socket.create_server(("127.0.0.1", port)) as silent:
-                done = call(language, target, language, JAVA_TOOL_OPTIONS=java_options)
-                self.assert_prints("stored", done)
-                silent.setblocking(False)
-                silent.accept()[0].close()  # Raises if nothing dialled it.
+        with socket.create_server(("127.0.0.1", port)) as silent:
+            self.assert_prints("stored", call(target, "key"))
+            silent.setblocking(False)
+            silent.accept()[0].close()  # Raises if nothing dialled it.
 
 
 class PageTest(unittest.TestCase):
     def test_the_pages_quote_the_examples(self) -> None:
         for page, language, file in (
-            ("clients.md", "json", "service_config.json"),
+            ("../README.md", "python", "python/example.py"),
             ("clients.md", "cpp", "cpp/main.cc"),
             ("clients.md", "java", "java/Example.java"),
             ("clients.md", "go", "go/main.go"),
+            ("clients.md", "js", "node/example.mjs"),
             ("clients.md", "python", "python/example.py"),
-            ("from-jedis.md", "java", "java/Example.java"),
+            ("other-languages.md", "json", "service_config.json"),
+            ("other-languages.md", "python", "stub/plain_stubs.py"),
         ):
             source = (ROOT / "examples/clients" / file).read_text()
             indents = ("", "\t", "  ", "    ")

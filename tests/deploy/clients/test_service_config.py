@@ -54,7 +54,7 @@ class ServiceConfigTest(ServiceTest):
                 request = REQUESTS[method.name]
                 with self.assertRaises(grpc.RpcError) as failure:
                     argument = iter([request]) if method.name == "Borrow" else request
-                    next(getattr(self.cache, method.name)(argument, timeout=PATIENCE_SECONDS))
+                    next(getattr(self.stub, method.name)(argument, timeout=PATIENCE_SECONDS))
                 self.assert_fails(grpc.StatusCode.UNAVAILABLE, failure.exception)
                 self.assertEqual(self.attempts(method.name), 3 if method.name in READS else 1)
 

@@ -33,6 +33,7 @@ class PackageTest(unittest.TestCase):
         run("cmake", "-G", "Ninja", "-S", source, "-B", build, *definitions)
         run("cmake", "--build", build)
         self.assertEqual(run(build / "consumer", address, "greeting"), "hello\n")
+        self.assertEqual(run(build / "example", address), "hello\nteapot\n")
 
     def test_cmake_install_and_find_package(self) -> None:
         run("cmake", "--install", BUILD, "--prefix", self.folder / "first")

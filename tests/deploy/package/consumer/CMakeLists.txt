@@ -1,5 +1,4 @@
-# Another project that uses Cistern's two libraries: fetched if CISTERN_GIT_URL is set, or else
-# installed.
+# Another project that uses Cistern's libraries: fetched if CISTERN_GIT_URL is set, or else installed.
 cmake_minimum_required(VERSION 3.25)
 project(Consumer LANGUAGES CXX)
 
@@ -14,3 +13,6 @@ endif()
 
 add_executable(consumer main.cc)
 target_link_libraries(consumer PRIVATE cistern::proto cistern::pool)
+
+add_executable(example ../../../../examples/clients/cpp/main.cc)
+target_link_libraries(example PRIVATE cistern::client)

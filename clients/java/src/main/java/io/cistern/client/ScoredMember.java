@@ -1,0 +1,4 @@
+package io.cistern.client;
+
+/** A member of a sorted set. */
+public record ScoredMember<K>(K member, double score) {}

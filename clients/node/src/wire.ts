@@ -1,0 +1,3 @@
+import { cistern } from "../generated/cache";
+
+export import pb = cistern.v1;

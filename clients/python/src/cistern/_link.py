@@ -1,0 +1,104 @@
+"""One connection to one replica, with its Multiplex stream."""
+
+from collections.abc import Callable, Iterator
+from queue import SimpleQueue
+from typing import Any
+
+import grpc
+
+from cistern import _errors
+from cistern._call import Call
+from cistern._errors import CisternError
+from cistern._options import Options
+from cistern._replicas import Replica, open_channel
+from cistern.v1 import cache_pb2 as pb
+
+SERVICE = "/cistern.v1.CacheService/"
+_PING = b""
+_PATIENCE_TICKS = 4
+_LARGEST_GATHERED = 256 << 10
+_MOST_GATHERED = 1024
+
+
+class Link:
+    """All but read() and close() is for the holder of the dispatcher's lock."""
+
+    def __init__(
+        self, replica: Replica, options: Options, take: Callable[["Link"], list[bytes]]
+    ) -> None:
+        """`take` gives the messages to send, on gRPC's thread, after each wake()."""
+        self.replica = replica
+        self.token = options.read_token()
+        self.metadata = [("authorization", f"Bearer {self.token}")] if self.token else []
+        self.header = pb.BatchRequest(cache=options.cache).SerializeToString()
+        self.channel = open_channel(replica, options.tls)
+        self.unanswered: dict[int, Call[Any]] = {}
+        self.next_index = 0
+        self.users = 0  # Calls of their own, and streams.
+        self.used = False  # Since the last tick.
+        self.ended = False
+        self.max_message_size = self.gathered_bytes = self.gathered_calls = 0
+        self._silent_ticks: int | None = 0  # None while no sign of life is awaited.
+        self._woken = self._closing = False
+        self._orders: SimpleQueue[str] = SimpleQueue()
+        multiplex = self.channel.stream_stream(SERVICE + "Multiplex")
+        self._responses = multiplex(self._requests(take), metadata=self.metadata)
+
+    def _requests(self, take: Callable[["Link"], list[bytes]]) -> Iterator[bytes]:
+        yield _PING
+        for order in iter(self._orders.get, "close"):
+            yield from [_PING] if order == "ping" else take(self)
+
+    def read(self) -> pb.MultiplexResponse:
+        """An error with `may_have_applied` says that unanswered operations may have run."""
+        try:
+            return pb.MultiplexResponse.FromString(next(self._responses))
+        except StopIteration:
+            raise CisternError("SHUTTING_DOWN", "Cistern ended the stream") from None
+        except grpc.RpcError as error:
+            raise self.error_of(error, writes=True) from None
+
+    def error_of(self, error: grpc.RpcError, writes: bool) -> CisternError:
+        if self.is_silent():
+            message = f"Cistern at {self.replica.address} does not answer"
+            return _errors.unanswered("CISTERN_UNREACHABLE", message, writes)
+        return _errors.of_rpc(error, self.replica.address, writes)
+
+    def note(self, response: pb.MultiplexResponse) -> None:
+        self._silent_ticks = None
+        if response.HasField("limits"):
+            size = self.max_message_size = response.limits.max_message_size
+            self.gathered_bytes = min(_LARGEST_GATHERED, size // 2)
+            most = response.limits.max_batch_operations
+            self.gathered_calls = min(_MOST_GATHERED, most, size // 32)
+
+    def wake(self) -> None:
+        if not self._woken:
+            self._woken = True
+            self._orders.put("take")
+
+    def awake(self) -> None:
+        self._woken = False
+        self.used = True
+
+    def tick(self) -> None:
+        """Ticks are counted, not seconds, so that a pause of this process blames nobody."""
+        if self._silent_ticks is not None:
+            self._silent_ticks += not self.ended
+        elif (self.used or self.users or self.unanswered or self._closing) and not self.ended:
+            self._silent_ticks = 0
+            self._orders.put("ping")
+        self.used = False
+
+    def is_silent(self) -> bool:
+        return (self._silent_ticks or 0) >= _PATIENCE_TICKS
+
+    def end_if_idle(self) -> None:
+        if not (self.users or self.unanswered or self._closing):
+            self._closing = True
+            self._orders.put("close")
+
+    def close(self) -> None:
+        """Ends every call on it. Never under the dispatcher's lock."""
+        self._orders.put("close")
+        self.channel.close()
