@@ -118,10 +118,11 @@ class CallsTest(ConformanceTest):
 
     def test_an_atomic_batch_hides_no_failure(self):
         self.assertEqual(self.cache.atomic(keys=["a", "b", "a"]), [1, 1, 2])
-        self.assertIn("cmdstat_exec:calls=1,", self.redis("INFO", "commandstats"))
         self.cache.set(key="b", value="text")
+        self.redis("CONFIG", "RESETSTAT")
         with self.fails("REDIS_ERROR", may_have_applied=True):
             self.cache.atomic(keys=["a", "b"])
+        self.assertIn("cmdstat_exec:calls=1,", self.redis("INFO", "commandstats"))
 
     def test_patterns_stay_inside_the_prefix(self):
         self.redis("MSET", "a1x:k1", "outside", *(w for n in "123" for w in (f"{PREFIX}k{n}", n)))
@@ -139,11 +140,12 @@ class CallsTest(ConformanceTest):
             self.cache.borrow(commands=[["WATCH", "n"], ["LPUSH", "n", "x"]])
         with self.fails("NOT_ALLOWED"):
             self.cache.borrow(commands=[["PING"], ["FLUSHALL"]])
-        idle = ('lane="exclusive"', 'state="idle"')
-        wait_for("the return", lambda: self.cistern.metric("cistern_pool_connections", *idle) == 1)
+        idle = ("cistern_pool_idle_connections", 'lane="exclusive"')
+        wait_for("the return", lambda: self.cistern.metric(*idle) == 1)
 
     def test_a_blocking_command_holds_up_nothing_and_has_its_own_time(self):
         cache = self.client(self.cistern, timeout=2)
+        cache.get(key="k", timeout=30)
         self.assertIsNone(cache.execute(args=["blpop", "list", "2.5"]))
         pop = cache.start("execute", args=["XREAD", "BLOCK", "0", "STREAMS", "s", "$"])
         wait_for("the block", lambda: "blocked_clients:1" in self.redis("INFO", "clients"))

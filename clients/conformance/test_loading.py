@@ -93,7 +93,7 @@ class LoadingTest(ConformanceTest):
         wait_for("the new value", lambda: self.redis("GET", "k") == "new")
         self.assertEqual(cache.get_or_load(key="k", ttl=100, refresh_before=60), "new")
         self.assertEqual(cache.loads, 1)
-        with self.fails("INVALID_REQUEST", saying="refresh"):
+        with self.fails("INVALID_REQUEST", saying="below"):
             cache.get_or_load(key="k", ttl=60, refresh_before=60)
 
     def test_no_such_thing_is_cached_if_the_codec_can_say_it(self):

@@ -98,6 +98,11 @@ func (c *Client) send(ctx context.Context, r request) error {
 
 // sendAlone makes a unary call.
 func (c *Client) sendAlone(ctx context.Context, method string, in, out proto.Message, r request) error {
+	if r.extraTime > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = c.connector.untilClosing(ctx)
+		defer cancel()
+	}
 	r.size = proto.Size(in)
 	r.try = func(link *link, deadline time.Time) *Error {
 		return link.invoke(ctx, deadline, method, in, out, r.writes)

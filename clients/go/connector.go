@@ -11,6 +11,7 @@ type connector struct {
 	options  *Options
 	life     context.Context // Ends every link.
 	end      context.CancelFunc
+	closing  chan struct{}
 	awaited  sync.WaitGroup
 	routines sync.WaitGroup
 
@@ -23,7 +24,6 @@ type connector struct {
 	retryAt time.Time
 	calls   int
 	bytes   int
-	closed  bool
 }
 
 type search struct {
@@ -33,7 +33,7 @@ type search struct {
 
 func newConnector(options *Options) *connector {
 	life, end := context.WithCancel(context.Background())
-	return &connector{options: options, life: life, end: end}
+	return &connector{options: options, life: life, end: end, closing: make(chan struct{})}
 }
 
 func errClosed() *Error { return newError(Closed, "the client is closed") }
@@ -41,7 +41,7 @@ func errClosed() *Error { return newError(Closed, "the client is closed") }
 func (c *connector) admit(size int, awaited bool) *Error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.closed {
+	if isClosed(c.closing) {
 		return errClosed()
 	}
 	if c.calls >= c.options.MaxPendingCalls || (c.calls > 0 && c.bytes+size > c.options.MaxPendingBytes) {
@@ -103,6 +103,19 @@ func (c *connector) release(link *link, err *Error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	link.users--
+	c.review(link, err)
+}
+
+// endStream takes what the stream failed with, if anything.
+func (c *connector) endStream(link *link, err *Error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	link.streams.Add(-1)
+	c.review(link, err)
+}
+
+// review needs the mutex.
+func (c *connector) review(link *link, err *Error) {
 	if link != c.current || err != nil &&
 		(err.Reason == Unauthenticated || err.Reason == ShuttingDown || err.Reason == CisternUnreachable) {
 		c.retire(link)
@@ -113,16 +126,31 @@ func (c *connector) release(link *link, err *Error) {
 func (c *connector) outage() *Error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.failure == nil || c.closed || !c.failure.mayPass() {
+	if c.failure == nil || isClosed(c.closing) || !c.failure.mayPass() {
 		return nil
 	}
 	c.connect()
 	return c.failure
 }
 
+// untilClosing is for a call that close does not wait for.
+func (c *connector) untilClosing(parent context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	go func() {
+		select {
+		case <-c.closing:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, cancel
+}
+
 func (c *connector) close() {
 	c.mutex.Lock()
-	c.closed = true
+	if !isClosed(c.closing) {
+		close(c.closing)
+	}
 	c.mutex.Unlock()
 	c.awaited.Wait()
 	c.mutex.Lock()

@@ -29,6 +29,7 @@ type link struct {
 	stream    pb.CacheService_MultiplexClient
 	limits    atomic.Pointer[limits]
 	silence   atomic.Int32 // One more than the ticks since a sign of life was asked for, or 0.
+	streams   atomic.Int32 // These keep the connection open, but not its Multiplex stream.
 	pings     chan struct{}
 	ended     chan struct{} // The stream has.
 	unwanted  chan struct{} // It is retired, and has no user.
@@ -143,19 +144,20 @@ func (l *link) watch() {
 	defer l.conn.Close()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	ticks, ended, unwanted := ticker.C, l.ended, (chan struct{})(nil)
+
 	for {
 		select {
-		case <-ticks:
-			if l.silence.Load() == 0 {
+		case <-ticker.C:
+			if isClosed(l.ended) {
+				if isClosed(l.unwanted) && l.streams.Load() == 0 {
+					return
+				}
+			} else if l.silence.Load() == 0 {
 				l.askForLife()
 			} else if l.silence.Add(1) > patienceTicks {
 				return
 			}
-		case <-ended:
-			ticks, ended, unwanted = nil, nil, l.unwanted
-		case <-unwanted:
-			return
+
 		case <-l.connector.life.Done():
 			return
 		}
@@ -168,12 +170,21 @@ func (l *link) askForLife() {
 		c.moveFrom(l)
 	}
 	c.mutex.Lock()
-	busy := l.used || l.users > 0 || l != c.current
+	busy := l.used || l.users > 0 || l.streams.Load() > 0 || l != c.current
 	l.used = false
 	c.mutex.Unlock()
 	if busy {
 		l.silence.Store(1)
 		signal(l.pings)
+	}
+}
+
+func isClosed(event chan struct{}) bool {
+	select {
+	case <-event:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -223,7 +234,7 @@ func (l *link) gather(ctx context.Context, c *call) (*pb.Result, *Error) {
 
 func (l *link) errorOf(ctx context.Context, cause error, trailers metadata.MD, writes bool) *Error {
 	switch {
-	case l.connector.life.Err() != nil:
+	case l.connector.life.Err() != nil || ctx.Err() == context.Canceled && isClosed(l.connector.closing):
 		return errClosed().afterSending(writes)
 	case l.silence.Load() > patienceTicks:
 		return newError(CisternUnreachable, "Cistern at %s does not answer", l.replica.address).afterSending(writes)

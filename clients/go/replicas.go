@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/keepalive"
 )
 
 type replica struct {
@@ -60,6 +61,8 @@ func (r replica) dial(options *Options) (*grpc.ClientConn, error) {
 		network, address = "unix", strings.TrimPrefix(address, "unix:")
 	}
 	return grpc.Dial("passthrough:///"+r.name, security,
+		// For streams that outlast the Multiplex stream and its signs of life.
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
 			return new(net.Dialer).DialContext(ctx, network, address)

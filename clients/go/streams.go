@@ -30,6 +30,8 @@ func (c *Client) openStream(ctx context.Context, method string, writes bool) (*s
 	if err != nil {
 		return nil, err
 	}
+	defer c.connector.release(link, nil)
+	link.streams.Add(1)
 	s := &stream{link: link, writes: writes}
 	s.ctx, s.cancel = context.WithCancel(link.outgoing(ctx, c.options.sampledTrace(ctx)))
 	var cause error
@@ -67,7 +69,7 @@ func (s *stream) read(response proto.Message) (more bool, err *Error) {
 func (s *stream) close(err *Error) {
 	s.closed.Do(func() {
 		s.cancel()
-		s.link.connector.release(s.link, err)
+		s.link.connector.endStream(s.link, err)
 	})
 }
 

@@ -9,7 +9,7 @@ maven() {
 
 class_path() {
   printf '/usr/share/java/%s.jar:' grpc-{api,context,core,netty,protobuf,protobuf-lite,stub} \
-    netty-{buffer,codec,codec-http,codec-http2,common,handler,handler-proxy,resolver,transport} \
+    netty-{buffer,codec,codec-http,codec-http2,common,handler,handler-proxy,resolver,tcnative,transport} \
     protobuf guava error-prone-annotations gson perfmark-api
   echo "$1"
 }
@@ -18,7 +18,7 @@ build() {
   scripts/install-packages default-jdk-headless maven junit4 protobuf-compiler{,-grpc-java-plugin} \
     libprotobuf-dev lib{grpc,protobuf,netty,guava,google-gson,perfmark,geronimo-annotation-1.3-spec}-java \
     libspring-{context,aop,expression}-java lib{animal-sniffer,surefire,exec-maven-plugin}-java \
-    libmaven-{compiler,install,jar,resources}-plugin-java
+    libnetty-tcnative-{java,jni} libmaven-{compiler,install,jar,resources}-plugin-java
   maven --file clients/java -DskipTests install
   local path
   path=$(class_path "$(echo "$root"/clients/java/target/cistern-client-*.jar):$out/classes")

@@ -19,7 +19,7 @@ using TimePoint = Clock::time_point;
 
 class Link;
 
-// In place of a method: the call only waits for a link, which is its answer. Release that.
+// In place of a method: the call only waits for a link, which is its answer. It counts as a stream.
 inline constexpr std::string_view kLease = "lease";
 
 // One of the three, by the kind of call.

@@ -39,8 +39,7 @@ void Dispatcher::Submit(const CallPtr& call) {
   if (!refusal.ok()) call->done(refusal, call->answer);
 }
 
-void Dispatcher::Release(Link& link, const absl::Status& status) {
-  --link.users;
+void Dispatcher::Review(Link& link, const absl::Status& status) {
   const bool blamed =
       HasReason(status, {"UNAUTHENTICATED", "SHUTTING_DOWN", "CISTERN_UNREACHABLE"});
   blamed ? connector_.Retire(link) : connector_.Tidy(link);
@@ -122,10 +121,11 @@ bool Dispatcher::Start(const CallPtr& call, const Link& link, TimePoint now) {
 }
 
 void Dispatcher::SendAlone(const CallPtr& call, const std::shared_ptr<Link>& link) {
-  ++link->users;
+  ++(call->method == kLease ? link->streams : link->users);
   if (call->method == kLease) return Conclude(call, absl::OkStatus(), {.link = link});
   link->SendAlone(*call, [this, call, link](absl::Status status, grpc::ByteBuffer& response) {
-    Release(*link, call->finished ? absl::OkStatus() : status);
+    --link->users;
+    Review(*link, call->finished ? absl::OkStatus() : status);
     if (!status.ok() || !call->method.empty())
       return Conclude(call, status, {.response = response});
     const auto batch = std::make_shared<v1::BatchResponse>(Parse<v1::BatchResponse>(response));

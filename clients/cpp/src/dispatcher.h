@@ -27,8 +27,8 @@ class Dispatcher final : private Connector::Events {
 
   // Runs the call's `done` once: inline if the call is refused, and otherwise on the loop.
   void Submit(const CallPtr& call);
-  // Ends a lease, or a call of its own. `status` is how that ended. Needs the loop's lock.
-  void Release(Link& link, const absl::Status& status);
+  // Follows the end of a stream, or of a call of its own, with `status`. Needs the loop's lock.
+  void Review(Link& link, const absl::Status& status);
   // Why no replica can be reached, if that is known. It then also looks for one.
   absl::Status Outage();
   void Close();

@@ -60,7 +60,8 @@ absl::Status StatusOf(const v1::Error& error) {
   absl::Status status(static_cast<absl::StatusCode>(error.code()), error.message());
   v1::Error rest = error;
   rest.clear_message();  // It need not be UTF-8.
-  status.SetPayload(kPayload, absl::Cord(rest.SerializeAsString()));
+  const std::string bytes = rest.SerializeAsString();
+  status.SetPayload(kPayload, absl::Cord(absl::string_view(bytes)));
   return status;
 }
 

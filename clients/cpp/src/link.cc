@@ -152,7 +152,8 @@ std::shared_ptr<grpc::ClientContext> Link::NewContext(const std::string& trace) 
 
 void Link::Tick() {
   std::erase_if(contexts_, [](const auto& context) { return context.expired(); });
-  const bool busy = std::exchange(used_, false) || users > 0 || !unanswered.empty() || closing_;
+  const bool busy =
+      std::exchange(used_, false) || users + streams > 0 || !unanswered.empty() || closing_;
   if (ended_ || (silent_ticks_ < 0 && !busy)) return;
   if (++silent_ticks_ == 0 && !closing_) Write("");
 }

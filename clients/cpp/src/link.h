@@ -63,10 +63,11 @@ class Link : public std::enable_shared_from_this<Link> {
   // Calls that come meanwhile gather for the next message.
   bool writing() const { return writing_; }
   bool silent() const { return silent_ticks_ >= kPatienceTicks; }
-  bool over() const { return silent() || (ended_ && users == 0); }
+  bool over() const { return silent() || (ended_ && users + streams == 0); }
 
   absl::flat_hash_map<std::uint64_t, CallPtr> unanswered;
-  int users = 0;  // Calls of their own, and streams.
+  int users = 0;    // Calls of their own.
+  int streams = 0;  // These keep the connection open, but not its Multiplex stream.
 
  private:
   static constexpr int kPatienceTicks = 4;

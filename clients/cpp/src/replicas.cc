@@ -135,6 +135,9 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Replica& replic
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // A new channel is a new connection.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetMaxReceiveMessageSize(-1);
+  // For streams that outlast the Multiplex stream and its signs of life.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (!tls)
     return grpc::CreateCustomChannel(replica.address, grpc::InsecureChannelCredentials(),
                                      arguments);

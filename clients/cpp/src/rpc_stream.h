@@ -61,7 +61,8 @@ class RpcStream {
                       ? Unanswered("CLOSED", "the stream was closed", writes_)
                       : link_->StatusOf(end, *context_, writes_);
       }
-      session_.dispatcher.Release(*link_, status_);
+      --link_->streams;
+      session_.dispatcher.Review(*link_, status_);
     });
     return false;
   }

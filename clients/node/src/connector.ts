@@ -69,7 +69,7 @@ export class Connector {
   private tick(): void {
     for (const link of this.links) {
       link.tick();
-      if (!link.isSilent() && !(link.ended && !link.users)) continue;
+      if (!link.isSilent() && !(link.ended && !link.users && !link.streams)) continue;
       this.links.delete(link);
       this.retire(link);
       link.close();

@@ -63,8 +63,8 @@ export class Dispatcher implements Events {
   }
 
   /** Ends a lease, or a call of its own. `error` is what that failed with. */
-  release(link: Link, error?: CisternError): void {
-    link.users--;
+  release(link: Link, kind: "streams" | "users", error?: CisternError): void {
+    link[kind]--;
     if (error && LINK_FAULTS.includes(error.reason)) this.connector.retire(link);
     else this.connector.tidy(link);
   }
@@ -131,7 +131,7 @@ export class Dispatcher implements Events {
         link.unanswered.set(link.nextIndex++, call);
         gathered.push(call);
       } else {
-        link.users++;
+        link[call.method === LEASE ? "streams" : "users"]++;
         if (call.method === LEASE) this.finish(call, undefined, link);
         else this.sendAlone(call, link);
       }
@@ -160,7 +160,7 @@ export class Dispatcher implements Events {
 
   private sendAlone(call: Call, link: Link): void {
     link.unary(call, (error, response) => {
-      this.release(link, call.finished ? undefined : error);
+      this.release(link, "users", call.finished ? undefined : error);
       const result =
         error || call.method ? undefined : pb.BatchResponse.decode(response).results[0];
       this.conclude(call, result ? errorOfResult(result) : error, result ?? response);

@@ -19,8 +19,10 @@ export class Link {
   readonly multiplex: Duplex;
   readonly unanswered = new Map<number, Call>();
   nextIndex = 0;
-  /** Calls of their own, and streams. */
+  /** Calls of their own. */
   users = 0;
+  /** These keep the connection open, but not its Multiplex stream. */
+  streams = 0;
   /** Since the last tick. */
   used = false;
   ended = false;
@@ -97,7 +99,7 @@ export class Link {
     if (this.ended) return;
     if (this.silentTicks !== undefined) {
       this.silentTicks++;
-    } else if (this.used || this.users || this.unanswered.size || this.closing) {
+    } else if (this.used || this.users || this.streams || this.unanswered.size || this.closing) {
       this.silentTicks = 0;
       if (!this.closing) this.multiplex.write(PING);
     }

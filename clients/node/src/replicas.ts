@@ -40,6 +40,8 @@ export async function openChannel(replica: Replica, tls?: Tls): Promise<grpc.Cli
     "grpc.use_local_subchannel_pool": 1, // A new channel is a new connection.
     "grpc.enable_http_proxy": 0,
     "grpc.enable_channelz": 0,
+    // For streams that outlast the Multiplex stream and its signs of life.
+    "grpc.keepalive_time_ms": 10_000,
     "grpc.max_receive_message_length": -1,
   };
   if (!tls) return new grpc.Client(replica.address, grpc.credentials.createInsecure(), options);

@@ -54,7 +54,7 @@ export class RpcStream {
           error = unanswered("CANCELLED", "the call was cancelled", writes);
         else if (error && session.dispatcher.closing)
           error = unanswered("CLOSED", closed().message, writes);
-        session.dispatcher.release(link, error);
+        session.dispatcher.release(link, "streams", error);
         resolve(error);
         this.over = true;
         this.wake();

@@ -64,7 +64,7 @@ class Connector:
                 self.connect()
             for link in self._links:
                 link.tick()
-            over = {x for x in self._links if x.is_silent() or (x.ended and not x.users)}
+            over = {link for link in self._links if link.is_over()}
             self._links -= over
             for link in over:
                 self.retire(link)

@@ -72,12 +72,13 @@ class Dispatcher:
                 self._abandon(call, "CANCELLED", "the call was cancelled")
                 self.stir()
             elif call.method == LEASE and not call.error:
-                self._release(call.answer)
+                call.answer.streams -= 1
 
     def release(self, link: Link, error: CisternError | None = None) -> None:
         """Ends a lease. `error` is what ended its stream."""
         with self._lock:
-            self._release(link, error)
+            link.streams -= 1
+            self._review(link, error)
 
     def outage(self) -> CisternError | None:
         """Why no replica can be reached, if that is known. It then also looks for one."""
@@ -126,11 +127,12 @@ class Dispatcher:
                     link.next_index += 1
                     gathered.append(call)
                     continue
-                link.users += 1
                 if call.method == LEASE:
+                    link.streams += 1
                     call.answer = link
                     self._finish(call, None)
                 else:
+                    link.users += 1
                     alone.append(call)
             messages = list(pack(gathered, link, now))
         for call in alone:
@@ -208,6 +210,9 @@ class Dispatcher:
 
     def _release(self, link: Link, error: CisternError | None = None) -> None:
         link.users -= 1
+        self._review(link, error)
+
+    def _review(self, link: Link, error: CisternError | None) -> None:
         if error and error.reason in ("UNAUTHENTICATED", "SHUTTING_DOWN", "CISTERN_UNREACHABLE"):
             self._connector.retire(link)
         self._connector.tidy(link)

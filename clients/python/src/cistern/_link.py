@@ -34,7 +34,8 @@ class Link:
         self.channel = open_channel(replica, options.tls)
         self.unanswered: dict[int, Call[Any]] = {}
         self.next_index = 0
-        self.users = 0  # Calls of their own, and streams.
+        self.users = 0  # Calls of their own.
+        self.streams = 0  # These keep the connection open, but not its Multiplex stream.
         self.used = False  # Since the last tick.
         self.ended = False
         self.max_message_size = self.gathered_bytes = self.gathered_calls = 0
@@ -85,7 +86,7 @@ class Link:
         """Ticks are counted, not seconds, so that a pause of this process blames nobody."""
         if self._silent_ticks is not None:
             self._silent_ticks += not self.ended
-        elif (self.used or self.users or self.unanswered or self._closing) and not self.ended:
+        elif not self.ended and (self.used or self.streams or self._closing or self.is_busy()):
             self._silent_ticks = 0
             self._orders.put("ping")
         self.used = False
@@ -93,8 +94,14 @@ class Link:
     def is_silent(self) -> bool:
         return (self._silent_ticks or 0) >= _PATIENCE_TICKS
 
+    def is_busy(self) -> bool:
+        return bool(self.users or self.unanswered)
+
+    def is_over(self) -> bool:
+        return self.is_silent() or (self.ended and not (self.users or self.streams))
+
     def end_if_idle(self) -> None:
-        if not (self.users or self.unanswered or self._closing):
+        if not (self.is_busy() or self._closing):
             self._closing = True
             self._orders.put("close")
 

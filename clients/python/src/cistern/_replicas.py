@@ -45,6 +45,9 @@ def open_channel(replica: Replica, tls: Tls | None) -> grpc.Channel:
     options: list[tuple[str, object]] = [
         ("grpc.use_local_subchannel_pool", 1),  # A new channel is a new connection.
         ("grpc.enable_http_proxy", 0),
+        # For streams that outlast the Multiplex stream and its signs of life.
+        ("grpc.keepalive_time_ms", 10_000),
+        ("grpc.http2.max_pings_without_data", 0),
         ("grpc.max_receive_message_length", -1),
     ]
     if tls is None:

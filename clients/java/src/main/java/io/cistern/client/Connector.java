@@ -89,7 +89,7 @@ final class Connector {
   private void tick() {
     for (Link link : List.copyOf(links)) {
       link.tick();
-      if (link.isSilent() || (link.ended && link.users == 0)) {
+      if (link.isSilent() || (link.ended && link.users + link.streams == 0)) {
         links.remove(link);
         retire(link);
         link.close();

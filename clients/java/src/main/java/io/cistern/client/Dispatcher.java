@@ -66,7 +66,11 @@ final class Dispatcher implements Connector.Events {
 
   /** Ends a lease. {@code error} is what its stream failed with, or null. */
   void release(Link link, CisternException error) {
-    threads.post(() -> letGo(link, error));
+    threads.post(
+        () -> {
+          link.streams--;
+          review(link, error);
+        });
   }
 
   /** Why no replica can be reached, if that is known. It then also looks for one. */
@@ -165,12 +169,14 @@ final class Dispatcher implements Connector.Events {
       if (!start(call, link, shares ? link : call, now)) {
         continue;
       }
-      link.users += shares ? 0 : 1;
+
       if (shares) {
         gathered.add(call);
       } else if (Call.LEASE.equals(call.method)) {
+        link.streams++;
         finish(call, link, null);
       } else {
+        link.users++;
         link.sendAlone(
             call,
             (response, error) -> threads.post(() -> takeResponse(call, link, response, error)));
@@ -199,7 +205,8 @@ final class Dispatcher implements Connector.Events {
   }
 
   private void takeResponse(Call<?> call, Link link, byte[] response, CisternException error) {
-    letGo(link, call.finished ? null : error);
+    link.users--;
+    review(link, call.finished ? null : error);
     if (error == null && call.method == null) {
       Result result = Wire.parse(BatchResponse.parser(), response).getResults(0);
       conclude(call, result, Errors.ofResult(result));
@@ -209,8 +216,7 @@ final class Dispatcher implements Connector.Events {
     stir();
   }
 
-  private void letGo(Link link, CisternException error) {
-    link.users--;
+  private void review(Link link, CisternException error) {
     if (error != null && LINK_FAULTS.contains(error.reason())) {
       connector.retire(link);
     }

@@ -39,8 +39,11 @@ final class Link {
   final Map<Long, Call<?>> unanswered = new HashMap<>();
   long nextIndex;
 
-  /** Calls of their own, and streams. */
+  /** Calls of their own. */
   int users;
+
+  /** These keep the connection open, but not its Multiplex stream. */
+  int streams;
 
   /** Since the last tick. */
   boolean used;
@@ -177,7 +180,8 @@ final class Link {
 
   /** Ticks are counted, not seconds, so that a pause of this process blames nobody. */
   void tick() {
-    if (!ended && (silentTicks >= 0 || used || users > 0 || !unanswered.isEmpty() || closing)) {
+    if (!ended
+        && (silentTicks >= 0 || used || users + streams > 0 || !unanswered.isEmpty() || closing)) {
       silentTicks++;
       if (silentTicks == 0 && !closing) {
         multiplex.sendMessage(PING);

@@ -15,6 +15,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 
 /** One of Cistern's replicas. Both methods may block. */
 record Replica(InetSocketAddress address, String name) {
@@ -49,7 +50,9 @@ record Replica(InetSocketAddress address, String name) {
             .channelType(NioSocketChannel.class)
             .eventLoopGroup(loop)
             .directExecutor()
-            .maxInboundMessageSize(Integer.MAX_VALUE);
+            .maxInboundMessageSize(Integer.MAX_VALUE)
+            // For streams that outlast the Multiplex stream and its signs of life.
+            .keepAliveTime(10, TimeUnit.SECONDS);
     if (tls == null) {
       return builder.overrideAuthority("cistern").usePlaintext().build();
     }
