@@ -25,10 +25,12 @@ build() {
   # Debian's jars name others that are not installed, which is all that -path leaves out.
   javac -Xlint:all,-path -Werror -cp "$path" -d "$out/classes" clients/java/conformance/*.java \
     {examples,bench}/clients/java/*.java
+  # Debian's Netty needs this for TLS, and loads it only under this name.
+  cp /usr/lib/*/jni/libnetty-tcnative.so "$out/libnetty_tcnative.so"
   launcher java-example java -cp "$path" Example
   # A heap of one size, so that a leak would fill it, and no cache of the resolver's answers.
   launcher java-driver java -XX:+UseSerialGC -Xms96m -Xmx96m -XX:+AlwaysPreTouch -XX:TieredStopAtLevel=1 \
-    -Dsun.net.inetaddr.ttl=0 -cp "$path" Driver
+    -Dsun.net.inetaddr.ttl=0 "-Djava.library.path=$out" -cp "$path" Driver
   launcher java-bench java -cp "$path" Bench
 }
 
