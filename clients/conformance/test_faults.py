@@ -12,6 +12,11 @@ from conformance.fixture import ConformanceTest, freeze, results
 LARGE = "x" * (300 << 10)
 
 
+def resolver(hosts):
+    """The environment in which a program's names come from this file alone."""
+    return {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(hosts)}
+
+
 class Load:
     """Waves of concurrent increments, reads and large writes, until stop()."""
 
@@ -94,8 +99,7 @@ class ReplicaFaultTest(ConformanceTest):
 
         for _ in range(3):
             add_pod()
-        resolver = {"LD_PRELOAD": "libnss_wrapper.so", "NSS_WRAPPER_HOSTS": str(hosts)}
-        load = Load(self.stack, self.client(address=f"cistern.test:{port}", env=resolver))
+        load = Load(self.stack, self.client(address=f"cistern.test:{port}", env=resolver(hosts)))
         for _ in range(5):
             # The one in use goes first, and stays in the name's list until the next is added.
             host = max(pods, key=lambda host: pods[host].operations())
@@ -104,6 +108,20 @@ class ReplicaFaultTest(ConformanceTest):
             old.terminate()
             self.assertEqual(old.wait(15), 0)
             load.go_on()
+        load.stop(self)
+        self.assertEqual(load.failures, [])
+
+    def test_a_name_that_no_longer_resolves_fails_no_call(self):
+        cistern = self.replica(max_connection_age="1s")
+        hosts = temp_dir(self.stack) / "hosts"
+        hosts.write_text("127.0.0.1 cistern.test\n")
+        address = cistern.address.replace("127.0.0.1", "cistern.test")
+        load = Load(self.stack, self.client(address=address, env=resolver(hosts)))
+        hosts.with_name("new").write_text("127.0.0.1 other.test\n")
+        hosts.with_name("new").rename(hosts)
+        streams = ("grpc_server_started_total", '"Multiplex"')
+        before = cistern.metric(*streams)
+        wait_for("two moves", lambda: cistern.metric(*streams) >= before + 2)
         load.stop(self)
         self.assertEqual(load.failures, [])
 
@@ -140,10 +158,12 @@ class ShardFaultTest(ConformanceTest):
         results([cache.start("get", key=key) for key in "bca"])  # Of the three shards, in order.
         freeze(nodes[2])
         stuck = [cache.start("get_many", keys=["a", "b"])]
+        stuck += [cache.start("execute", args=["INCRBY", "{a}", "1"])]
         start = time.monotonic()
         while time.monotonic() - start < 3:  # Past the time in which a silent replica is left.
             stuck += [cache.start("increment", key=f"{{a}}{len(stuck)}", delta=1)]
             results([cache.start("get", key="b"), cache.start("increment", key="c", delta=1)])
+            results([cache.start("get_many", keys=["1"])])  # An argument is not a key.
             time.sleep(0.02)
         self.assertFalse(any(call.done() for call in stuck))
         self.assertEqual(cistern.metric("grpc_server_started_total", '"Multiplex"'), 1)

@@ -59,6 +59,14 @@ class LoadingTest(ConformanceTest):
             cache.get_or_load(key="k", ttl=100)
         self.assertEqual((cache.loads, other.done()), (1, False))
 
+    def test_a_hung_loader_is_not_joined_for_ever(self):
+        cache = self.client(self.cistern, claim_ttl=0.6, load_timeout=1)
+        self.begin_load(cache)
+        wait_for("the claim's end", lambda: self.redis("DBSIZE") == "0")
+        self.redis("SET", "k", "v")
+        wait_for("a hit", lambda: not cache.start("get_or_load", key="k", ttl=100).exception())
+        self.assertEqual(cache.loads, 1)
+
     def test_a_failure_reaches_its_caller_whole_and_the_waiters_by_type(self):
         first, second = self.client(self.cistern), self.client(self.cistern)
         load = self.begin_load(first)
@@ -128,6 +136,30 @@ class LoadingTest(ConformanceTest):
         self.redis_server.process.kill()
         cache = self.client(self.replica(cache={"command_timeout": "100ms"}))
         self.assert_loads_without_the_cache(cache, "REDIS_UNREACHABLE")
+
+    def test_each_caller_decides_whether_an_outage_is_an_error(self):
+        cache = self.client(self.cistern, timeout=1)
+        cache.get(key="k", timeout=30)
+        freeze(self.redis_server)
+        for key, flags in (("a", (True, False)), ("b", (False, True))):
+            calls = {
+                flag: cache.start("get_or_load", key=key, ttl=100, fail_if_unreachable=flag)
+                for flag in flags
+            }
+            cache.supply(value="v")
+            self.assertEqual(calls[False].result(20), "v")
+            with self.fails("TIMEOUT"):
+                calls[True].result(20)
+
+    def test_an_idle_client_forgets_an_outage(self):
+        address = f"127.0.0.1:{free_ports(1)[0]}"
+        cache = self.client(address=address)
+        with self.fails("CISTERN_UNREACHABLE"):
+            cache.get(key="k", timeout=3)
+        self.redis("SET", "k", "v")
+        self.replica(address)
+        time.sleep(2.5)  # Any call would make the client look for itself.
+        self.assertEqual(cache.get_or_load(key="k", ttl=100, fail_if_unreachable=True), "v")
 
     def test_a_refusal_is_no_reason_to_load(self):
         with self.fails("UNKNOWN_CACHE"):

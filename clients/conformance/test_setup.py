@@ -58,6 +58,22 @@ class SetupTest(ConformanceTest):
             cistern.ctl("reload")
             self.assertEqual(call(), "v")
 
+    def test_a_token_that_cistern_does_not_know_yet_fails_no_call(self):
+        folder = temp_dir(self.stack)
+        own, known = folder / "own", folder / "known"
+        for file in (own, known):
+            file.write_text("old")
+        shop = {"token_file": str(known), "caches": {"default": "write"}}
+        cistern = self.replica(clients={"shop": shop})
+        cache = self.client(cistern, token_file=str(own))
+        cache.get(key="k")
+        own.write_text("new")
+        ends = ("grpc_server_handled_total", '"Multiplex"')
+        wait_for("refusals", lambda: cache.set(key="k", value="v") and cistern.metric(*ends) >= 2)
+        known.write_text("new")
+        cistern.ctl("reload")
+        self.assertEqual(cache.get(key="k"), "v")
+
     def test_a_cache_is_named(self):
         cistern = self.replica(caches={"other": {"url": f"redis://127.0.0.1:{self.redis_port}/3"}})
         cache = self.client(cistern, cache="other")
@@ -93,6 +109,7 @@ class SetupTest(ConformanceTest):
     def test_close_waits_for_calls_and_ends_what_blocks(self):
         cistern = self.replica()
         cache = self.client(cistern)
+        cache.subscribe(channels=["news"], patterns=[])
         pop = cache.start("execute", args=["BLPOP", "list", "0"])
         wait_for("the block", lambda: "blocked_clients:1" in self.redis("INFO", "clients"))
         freeze(self.redis_server)
