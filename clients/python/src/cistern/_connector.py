@@ -30,7 +30,7 @@ class Connector:
     def __init__(self, options: Options, lock: threading.Lock, events: Events) -> None:
         self.current: Link | None = None
         self.failure: CisternError | None = None  # Why no replica could be reached at the last try.
-        self.retry_at = 0.0
+        self.failed_at = self.retry_at = 0.0
         self._options = options
         self._lock = lock
         self._events = events
@@ -86,6 +86,9 @@ class Connector:
         except CisternError as error:
             self._note_failure(error)
             return
+        except Exception as error:  # Unless this search ends, no other can begin.
+            self._note_failure(CisternError("CISTERN_UNREACHABLE", f"cannot connect: {error!r}"))
+            return
         try:
             while True:
                 response = link.read()
@@ -138,9 +141,11 @@ class Connector:
     def _note_failure(self, error: CisternError) -> None:
         with self._lock:
             self._connecting = False
-            self.failure = error
+            if self.current and not self.current.told_to_reopen:
+                return  # Cistern may not know a new token yet. The next tick tries it again.
+            self.failure, self.failed_at = error, time.monotonic()
             self._pause = min(max(2 * self._pause, 0.05), 0.5)
-            self.retry_at = time.monotonic() + self._pause * random.uniform(0.5, 1)
+            self.retry_at = self.failed_at + self._pause * random.uniform(0.5, 1)
             if self.current:  # To hold on would keep a stopping replica from its exit.
                 self.retire(self.current)
             if not _errors.may_pass(error):

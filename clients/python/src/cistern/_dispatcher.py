@@ -3,6 +3,7 @@
 import random
 import threading
 from functools import partial
+from queue import SimpleQueue
 from time import monotonic
 from typing import Any
 
@@ -16,11 +17,12 @@ from cistern._gathering import pack
 from cistern._key_order import KeyOrder
 from cistern._link import SERVICE, Link
 from cistern._options import Options
-from cistern._replicas import check_not_forked
+from cistern._replicas import check_not_forked, note_first_call
 from cistern.v1 import cache_pb2 as pb
 
 MOST_TRIES = 5
 _TICK = 0.5
+_OUTAGE_LASTS = 2  # Seconds after a failed search. An idle client makes no other.
 _SHORTEST_SLEEP = 0.005
 
 
@@ -39,6 +41,7 @@ class Dispatcher:
         self._order = KeyOrder()
         self._calls: set[Call[Any]] = set()
         self._bytes = self._count = 0
+        self._ended_leases: SimpleQueue[tuple[Link, CisternError | None]] = SimpleQueue()
         self._alarm = threading.Condition(self._lock)
         self._alarm_at = 0.0
         self._timer: threading.Thread | None = None
@@ -56,11 +59,14 @@ class Dispatcher:
             ):
                 message = "the client is at its max_pending_calls or max_pending_bytes"
                 raise CisternError("QUEUE_FULL", message)
+            if call.method == LEASE:  # A stream that starts again must not get the failed link.
+                self._take_back_leases()
             self._bytes = size
             call.number = self._count = self._count + 1
             self._calls.add(call)
             self._order.add(call)
             if self._timer is None:
+                note_first_call()
                 self._timer = threading.Thread(target=self._keep_time, name="cistern", daemon=True)
                 self._timer.start()
             self._wake_by(call.deadline)
@@ -75,16 +81,20 @@ class Dispatcher:
                 call.answer.streams -= 1
 
     def release(self, link: Link, error: CisternError | None = None) -> None:
-        """Ends a lease. `error` is what ended its stream."""
-        with self._lock:
-            link.streams -= 1
-            self._review(link, error)
+        """Ends a lease. `error` is what ended its stream.
+
+        It takes no lock: the garbage collector may end a scan on a thread that holds it.
+        """
+        self._ended_leases.put((link, error))
 
     def outage(self) -> CisternError | None:
         """Why no replica can be reached, if that is known. It then also looks for one."""
         failure = self._connector.failure
         if failure is None or self.closed or not _errors.may_pass(failure):
             return None
+        if monotonic() - self._connector.failed_at >= _OUTAGE_LASTS:
+            return None
+        check_not_forked()
         with self._lock:
             self._connector.connect()
         return CisternError(failure.reason, failure.message)
@@ -198,7 +208,8 @@ class Dispatcher:
         error = link.error_of(rpc, call.writes) if failed else None
         response = b"" if failed else rpc.result()
         with self._lock:
-            self._release(link, error)
+            # A call that has ended was cancelled here, which says nothing about the link.
+            self._release(link, None if call.finished else error)
             if error:
                 self._fail(call, error, on_new_link=error.reason == "UNAUTHENTICATED")
             elif call.method is None:
@@ -211,6 +222,12 @@ class Dispatcher:
     def _release(self, link: Link, error: CisternError | None = None) -> None:
         link.users -= 1
         self._review(link, error)
+
+    def _take_back_leases(self) -> None:
+        while not self._ended_leases.empty():
+            link, error = self._ended_leases.get()
+            link.streams -= 1
+            self._review(link, error)
 
     def _review(self, link: Link, error: CisternError | None) -> None:
         if error and error.reason in ("UNAUTHENTICATED", "SHUTTING_DOWN", "CISTERN_UNREACHABLE"):
@@ -286,6 +303,7 @@ class Dispatcher:
         self._connector.close()
 
     def _sweep(self, now: float) -> None:
+        self._take_back_leases()
         for call in [call for call in self._calls if call.deadline <= now]:
             self._expire(call)
         for call in self._calls:

@@ -38,6 +38,7 @@ class Link:
         self.streams = 0  # These keep the connection open, but not its Multiplex stream.
         self.used = False  # Since the last tick.
         self.ended = False
+        self.told_to_reopen = False
         self.max_message_size = self.gathered_bytes = self.gathered_calls = 0
         self._silent_ticks: int | None = 0  # None while no sign of life is awaited.
         self._woken = self._closing = False
@@ -67,6 +68,7 @@ class Link:
 
     def note(self, response: pb.MultiplexResponse) -> None:
         self._silent_ticks = None
+        self.told_to_reopen |= response.reopen
         if response.HasField("limits"):
             size = self.max_message_size = response.limits.max_message_size
             self.gathered_bytes = min(_LARGEST_GATHERED, size // 2)

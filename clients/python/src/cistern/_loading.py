@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from time import monotonic
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from cistern._call import Call
 from cistern._codecs import Codec
@@ -25,33 +25,40 @@ class _Abandoned(Exception):
     """The caller who was loading has left, so one of those who joined it must take over."""
 
 
+class _Flight(NamedTuple):
+    outcome: Future[bytes | None]
+    give_up: float
+
+
 class Flights:
-    """The requests under way in this process, by key. Thread-safe."""
+    """The requests under way in this process, by key and fail_if_unreachable. Thread-safe."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._flights: dict[bytes, Future[bytes | None]] = {}
+        self._flights: dict[tuple[bytes, bool], _Flight] = {}
         self.refreshes = threading.Semaphore(_MOST_REFRESHES)
 
-    def join(self, key: bytes) -> tuple[Future[bytes | None], bool]:
-        """The key's flight, and whether the caller must lead it."""
+    def join(self, name: tuple[bytes, bool], give_up: float) -> tuple[Future[bytes | None], bool]:
+        """The flight, and whether the caller must lead it, which others join until `give_up`."""
         with self._lock:
-            if flight := self._flights.get(key):
-                return flight, False
-            flight = self._flights[key] = Future()
-            flight.set_running_or_notify_cancel()  # One who joins cannot cancel it.
-            return flight, True
+            flight = self._flights.get(name)
+            if flight and monotonic() < flight.give_up:  # After that, its loader may never return.
+                return flight.outcome, False
+            flight = self._flights[name] = _Flight(Future(), give_up)
+            flight.outcome.set_running_or_notify_cancel()  # One who joins cannot cancel it.
+            return flight.outcome, True
 
-    def land(self, key: bytes, flight: Future[bytes | None]) -> None:
+    def land(self, name: tuple[bytes, bool], outcome: Future[bytes | None]) -> None:
         with self._lock:
-            if self._flights.get(key) is flight:
-                del self._flights[key]
+            if (flight := self._flights.get(name)) and flight.outcome is outcome:
+                del self._flights[name]
 
     def forget(self, keys: Iterable[bytes]) -> None:
         if self._flights:
             with self._lock:
                 for key in keys:
-                    self._flights.pop(key, None)
+                    self._flights.pop((key, False), None)
+                    self._flights.pop((key, True), None)
 
     def forget_all(self) -> None:
         with self._lock:
@@ -82,16 +89,19 @@ class Load(Generic[T]):
     fail_if_unreachable: bool
     _loader_failure: CisternError | None = None
 
+    @property
+    def _name(self) -> tuple[bytes, bool]:
+        return self.key, bool(self.fail_if_unreachable)
+
     async def get(self) -> T:
-        if self.refresh_before is not None and not (
-            self.ttl is not None and seconds(self.refresh_before) < seconds(self.ttl)
-        ):
+        ttl = None if self.ttl is None else seconds(self.ttl)
+        if self.refresh_before is not None and (ttl is None or seconds(self.refresh_before) >= ttl):
             raise CisternError(
                 "INVALID_REQUEST", "refresh_before needs a ttl, and must be below it"
             )
         give_up = monotonic() + self.options.load_timeout
         while True:
-            flight, leads = self.flights.join(self.key)
+            flight, leads = self.flights.join(self._name, monotonic() + self.options.load_timeout)
             if leads:
                 return await self._lead(flight, give_up)
             await self.runtime.wait(flight, give_up - monotonic())
@@ -114,7 +124,7 @@ class Load(Generic[T]):
                 else:
                     stored, loaded = await self._load(got.claim)
             finally:
-                self.flights.land(self.key, flight)
+                self.flights.land(self._name, flight)
         except BaseException as error:
             own = error if isinstance(error, CisternError) else _Abandoned()
             flight.set_exception(self._loader_failure or own)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Coroutine, Iterable, Mapping
+from types import EllipsisType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -13,8 +14,8 @@ from typing import (
     overload,
 )
 
-from cistern._blocking_commands import blocking_time
 from cistern._call import Call
+from cistern._commands import blocking_time, possible_keys
 from cistern._values import Rank, Reply, Span, Text, Word, duration, native, to_bytes, to_word
 from cistern.v1 import cache_pb2 as pb
 
@@ -77,10 +78,16 @@ def _ttl(got: pb.GetTtlResponse) -> float | None:
     return got.ttl.ToNanoseconds() / 1e9 if got.HasField("ttl") else float("inf")
 
 
-def _each(items: Iterable[Text]) -> list[bytes]:
-    if isinstance(items, str | bytes):
+def _each(items: Iterable[Any], convert: Callable[[Any], bytes] = to_bytes) -> list[bytes]:
+    if isinstance(items, str | bytes | bytearray | memoryview):
         raise TypeError("expected a list, and got one text")
-    return [to_bytes(item) for item in items]
+    return [convert(item) for item in items]
+
+
+def _expected(if_equal: Text | EllipsisType) -> bytes | None:
+    if if_equal is None:  # As from a miss of get, which must not make the write unconditional.
+        raise TypeError("if_equal must not be None; to set only a missing key, give if_absent")
+    return None if isinstance(if_equal, EllipsisType) else to_bytes(if_equal)
 
 
 def _distinct(keys: Iterable[bytes]) -> tuple[bytes, ...]:
@@ -114,7 +121,7 @@ class Operations:
         persist: bool = False,
         if_absent: bool = False,
         if_present: bool = False,
-        if_equal: Text | None = None,
+        if_equal: Text | EllipsisType = ...,
     ) -> Call[bool]:
         """False only if the condition did not hold."""
         return write(
@@ -127,12 +134,12 @@ class Operations:
             persist=persist,
             if_absent=if_absent,
             if_present=if_present,
-            if_equal=None if if_equal is None else to_bytes(if_equal),
+            if_equal=_expected(if_equal),
         )
 
     @_operation
-    def delete(self, key: Text, *, if_equal: Text | None = None) -> Call[bool]:
-        expected = None if if_equal is None else to_bytes(if_equal)
+    def delete(self, key: Text, *, if_equal: Text | EllipsisType = ...) -> Call[bool]:
+        expected = _expected(if_equal)
         return write("delete", self.key(key), lambda r: r.delete.deleted, if_equal=expected)
 
     @_operation
@@ -369,7 +376,9 @@ class Operations:
         self, name: str, keys: Iterable[Text] = (), args: Iterable[Word] = ()
     ) -> Call[Reply]:
         full = [self.key(key) for key in _each(keys)]
-        request = _batch_of("run_script", {"name": name, "keys": full, "args": map(to_word, args)})
+        request = _batch_of(
+            "run_script", {"name": name, "keys": full, "args": _each(args, to_word)}
+        )
         return Call(None, request, _distinct(full), True, lambda r: native(r.run_script.reply))
 
     @_operation
@@ -383,11 +392,9 @@ class Operations:
         """Any Redis command. It adds no prefix: see `key`. A block time adds to the timeout."""
         words = [to_word(arg) for arg in args]
         if not (wait := blocking_time(words)):
-            # Any argument may be a key.
             request = _batch_of("execute", {"args": words})
-            return Call(
-                None, request, _distinct(words[1:]), True, lambda r: native(r.execute.reply)
-            )
+            keys = _distinct(possible_keys(words))
+            return Call(None, request, keys, True, lambda r: native(r.execute.reply))
         call: Call[Reply] = Call(
             "Execute",
             pb.ExecuteRequest(args=words).SerializeToString(),

@@ -3,11 +3,14 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from cistern._errors import CisternError
-from cistern._values import Span, Text, seconds, to_bytes
+from cistern._values import Span, Text, to_bytes, wait_seconds
+
+_FILE = (str, PathLike, type(None))
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,10 @@ class Tls:
     cert_file: str | Path | None = None
     key_file: str | Path | None = None
     server_name: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_types(_FILE, ca_file=self.ca_file, cert_file=self.cert_file, key_file=self.key_file)
+        _check_types(str | None, server_name=self.server_name)
 
 
 class OptionKeywords(TypedDict, total=False):
@@ -57,12 +64,21 @@ class Options:
         traceparent: Callable[[], str | None] | None = None,
         on_error: Callable[[Exception], None] = _log,
     ) -> None:
+        # Most are first used on the library's own threads, where no caller would see the mistake.
+        _check_types(str, address=address, cache=cache)
+        _check_types(str | bytes, prefix=prefix)
+        _check_types(str | None, token=token)
+        _check_types(_FILE, token_file=token_file)
+        _check_types(Tls | None, tls=tls)
+        _check_types(int, max_pending_calls=max_pending_calls, max_pending_bytes=max_pending_bytes)
+        _check_types((Callable, type(None)), traceparent=traceparent)
+        _check_types(Callable, on_error=on_error)
         self.addresses = [_check_address(part.strip()) for part in address.split(",")]
         self.cache = cache
         self.prefix = to_bytes(prefix)
-        self.timeout = seconds(timeout)
-        self.load_timeout = seconds(load_timeout)
-        self.claim_ttl = seconds(claim_ttl)
+        self.timeout = wait_seconds("timeout", timeout)
+        self.load_timeout = wait_seconds("load_timeout", load_timeout)
+        self.claim_ttl = wait_seconds("claim_ttl", claim_ttl)
         self.token = token
         self.token_file = token_file
         self.tls = tls
@@ -83,7 +99,7 @@ class Options:
         if self.token_file:
             try:
                 token = Path(self.token_file).read_text("utf-8-sig", "replace").strip()
-            except OSError as error:
+            except (OSError, ValueError) as error:
                 raise CisternError("UNAUTHENTICATED", f"token_file: {error}") from None
         if not (token.isascii() and token.isprintable()) or (self.token_file and not token):
             source = self.token_file or "token"
@@ -94,6 +110,14 @@ class Options:
         """Calls share a message only if they share this, so one that is not sampled is left out."""
         header = self.traceparent() if self.traceparent else None
         return header if header and header[-1] in "13579bdf" else ""
+
+
+def _check_types(kind: Any, **options: object) -> None:
+    for name, value in options.items():
+        if not isinstance(value, kind):
+            raise CisternError(
+                "INVALID_REQUEST", f"{name} cannot be of type {type(value).__name__}"
+            )
 
 
 def _check_address(address: str) -> str:

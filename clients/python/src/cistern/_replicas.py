@@ -11,7 +11,7 @@ import grpc
 from cistern._errors import CisternError
 from cistern._options import Tls
 
-_grpc_process: int | None = None
+_calling_process: int | None = None
 
 
 class Replica(NamedTuple):
@@ -34,14 +34,14 @@ def find_replicas(addresses: list[str], last: Replica | None) -> list[Replica]:
                 found.add(Replica(f"[{ip}]:{port}" if ":" in str(ip) else f"{ip}:{port}", host))
         except (OSError, UnicodeError) as error:
             failure = f"cannot resolve {host}: {error}"
+    if not found and last:  # The resolver's failure says nothing about the replica.
+        return [last]
     if not found:
         raise CisternError("CISTERN_UNREACHABLE", failure)
     return sorted(found, key=lambda replica: (replica == last, random.random()))
 
 
 def open_channel(replica: Replica, tls: Tls | None) -> grpc.Channel:
-    global _grpc_process
-    _grpc_process = os.getpid()
     options: list[tuple[str, object]] = [
         ("grpc.use_local_subchannel_pool", 1),  # A new channel is a new connection.
         ("grpc.enable_http_proxy", 0),
@@ -61,8 +61,14 @@ def open_channel(replica: Replica, tls: Tls | None) -> grpc.Channel:
     return grpc.secure_channel(replica.address, grpc.ssl_channel_credentials(*pem), options)
 
 
+def note_first_call() -> None:
+    """Before a client starts its threads, which a fork would leave behind."""
+    global _calling_process
+    _calling_process = os.getpid()
+
+
 def check_not_forked() -> None:
-    if _grpc_process is not None and _grpc_process != os.getpid():
+    if _calling_process is not None and _calling_process != os.getpid():
         raise CisternError(
             "FORKED",
             "this process was forked from one that had called Cistern, and gRPC does not survive "

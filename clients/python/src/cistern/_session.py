@@ -11,7 +11,7 @@ from cistern._dispatcher import Dispatcher
 from cistern._loading import Flights
 from cistern._operations import Operations
 from cistern._options import OptionKeywords, Options
-from cistern._values import Span, seconds
+from cistern._values import Span, wait_seconds
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Session(Operations):
     def with_timeout(self, timeout: Span) -> Self:
         """The same client, whose calls and streams each have this long."""
         view = copy.copy(self)
-        view._timeout = seconds(timeout)
+        view._timeout = wait_seconds("timeout", timeout)
         return view
 
     def _submit(self, call: Call[Any], done: Callable[[], object], timeout: float | None) -> None:

@@ -38,7 +38,8 @@ class _Stream:
             )
         except ValueError as error:  # The link has just been closed.
             self._dispatcher.release(link)
-            raise CisternError("CISTERN_UNREACHABLE", str(error)) from None
+            reason = "CLOSED" if self._dispatcher.closed else "CISTERN_UNREACHABLE"
+            raise CisternError(reason, str(error)) from None
 
     def read(self) -> bytes | None:
         """None at a good end."""
@@ -46,9 +47,14 @@ class _Stream:
             response: bytes | None = next(self._rpc, None)
         except grpc.RpcError as cause:
             error = self._link.error_of(cause, self._writes)
+            if self._dispatcher.closed and cause.code() == grpc.StatusCode.CANCELLED:
+                error = _errors.unanswered("CLOSED", "the client was closed", self._writes)
             self.close(error)
             raise error from None
         return response
+
+    def is_closed(self) -> bool:
+        return self._closing.locked() or self._dispatcher.closed
 
     def close(self, error: CisternError | None = None) -> None:
         if self._closing.acquire(blocking=False):
@@ -177,18 +183,20 @@ class Connection:
         self._routing_key = b"" if routing_key is None else session.key(routing_key)
         self._requests: SimpleQueue[pb.BorrowRequest | None] = SimpleQueue()
         self._stream = _Stream(session, "Borrow", iter(self._requests.get, None), True)
-        self._busy = False
 
     def execute(self, *args: Word) -> Reply:
         """Adds no prefix. After a REDIS_ERROR the connection can still be used."""
         words = [to_word(arg) for arg in args]
-        self._requests.put(pb.BorrowRequest(args=words, routing_key=self._routing_key))
-        self._busy = True
+        if self._stream.is_closed():
+            raise CisternError("CLOSED", "the connection has ended, or its client is closed")
         try:
+            self._requests.put(pb.BorrowRequest(args=words, routing_key=self._routing_key))
             response = self._stream.read()
+        except BaseException:
+            self._abort()
+            raise
         finally:
             self._session._flights.forget_all()
-        self._busy = False
         if response is None:
             raise CisternError("CLOSED", "the connection has been given back")
         reply = native(pb.BorrowResponse.FromString(response).reply)
@@ -200,9 +208,14 @@ class Connection:
         """Returns once the connection is back in its pool."""
         self._requests.put(None)
         try:
-            if not self._busy:
+            if not self._stream.is_closed():
                 self._stream.read()
         except CisternError:
             pass  # Every command has had its own answer.
         finally:
             self._stream.close()
+
+    def _abort(self) -> None:
+        """Never blocks. After an unanswered command, the next would get that one's reply."""
+        self._stream.close()
+        self._requests.put(None)

@@ -15,6 +15,8 @@ Span: TypeAlias = float | timedelta
 # A status such as OK is a str. An error is a value only inside a list.
 Reply: TypeAlias = "None | int | bytes | str | CisternError | list[Reply]"
 
+_LONGEST_WAIT = 1e9  # Seconds. Not much more overflows the clocks of gRPC and of Python's locks.
+
 
 class Rank(NamedTuple):
     rank: int  # From 0.
@@ -34,7 +36,19 @@ def to_word(word: Word) -> bytes:
 
 
 def seconds(span: Span) -> float:
-    return span.total_seconds() if isinstance(span, timedelta) else span
+    if isinstance(span, timedelta):
+        return span.total_seconds()
+    if not math.isfinite(span):
+        raise CisternError("INVALID_REQUEST", f"a time must be finite, and {span} is not")
+    return float(span)
+
+
+def wait_seconds(name: str, span: Span) -> float:
+    wait = span.total_seconds() if isinstance(span, timedelta) else span
+    if not (isinstance(wait, int | float) and abs(wait) <= _LONGEST_WAIT):
+        message = f"{name} must be a finite number of seconds, up to {_LONGEST_WAIT:,.0f}"
+        raise CisternError("INVALID_REQUEST", message)
+    return wait
 
 
 def duration(span: Span | None) -> dict[str, int] | None:

@@ -123,7 +123,7 @@ class Connection:
         try:
             return await _on_thread(lambda: self._blocking.execute(*args))
         except asyncio.CancelledError:
-            self._blocking.close()  # The next command would get this one's reply.
+            self._blocking._abort()
             raise
 
 
@@ -191,7 +191,7 @@ class Client(Session):
     @asynccontextmanager
     async def borrow(self, routing_key: Text | None = None) -> AsyncIterator[Connection]:
         kind = _streams.Connection
-        blocking = await _on_thread(lambda: kind(self, routing_key), kind.close)
+        blocking = await _on_thread(lambda: kind(self, routing_key), kind._abort)
         try:
             yield Connection(blocking)
         finally:
