@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// An older failure to connect says nothing about the present.
+const outageMemory = 2 * time.Second
+
 // A connector keeps a link to one replica, moves to another when it must, and bounds the calls.
 type connector struct {
 	options  *Options
@@ -15,15 +18,16 @@ type connector struct {
 	awaited  sync.WaitGroup
 	routines sync.WaitGroup
 
-	mutex   sync.Mutex
-	current *link
-	last    replica
-	search  *search // Nil unless one is under way.
-	failure *Error  // Why the last search found no replica.
-	misses  int     // Searches in a row that found none.
-	retryAt time.Time
-	calls   int
-	bytes   int
+	mutex    sync.Mutex
+	current  *link
+	last     replica
+	search   *search // Nil unless one is under way.
+	failure  *Error  // Why the last search found no replica.
+	failedAt time.Time
+	misses   int // Searches in a row that found none.
+	retryAt  time.Time
+	calls    int
+	bytes    int
 }
 
 type search struct {
@@ -126,7 +130,7 @@ func (c *connector) review(link *link, err *Error) {
 func (c *connector) outage() *Error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.failure == nil || isClosed(c.closing) || !c.failure.mayPass() {
+	if c.failure == nil || time.Since(c.failedAt) >= outageMemory || isClosed(c.closing) || !c.failure.mayPass() {
 		return nil
 	}
 	c.connect()
@@ -160,9 +164,10 @@ func (c *connector) close() {
 }
 
 // moveFrom looks for a new link. The old one is used until that is found.
-func (c *connector) moveFrom(link *link) {
+func (c *connector) moveFrom(link *link, toldToLeave bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	link.toldToLeave = link.toldToLeave || toldToLeave
 	if link == c.current {
 		c.connect()
 	}
@@ -203,6 +208,12 @@ func (c *connector) openAny(last replica) (*link, *Error) {
 func (c *connector) conclude(link *link, failure *Error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	search := c.search
+	c.search = nil
+	defer close(search.over)
+	if link == nil && c.current != nil && !c.current.toldToLeave {
+		return // Cistern may not know the new token yet. A later tick tries again.
+	}
 	// Even with no successor: to hold on would keep a stopping replica from its exit.
 	if c.current != nil {
 		c.retire(c.current)
@@ -213,11 +224,10 @@ func (c *connector) conclude(link *link, failure *Error) {
 		c.spawn(link.read)
 	} else {
 		c.misses++
+		c.failedAt = time.Now()
 		c.retryAt = time.Now().Add(pauseAfter(c.misses+1, failure))
 	}
-	c.search.failure = failure
-	close(c.search.over)
-	c.search = nil
+	search.failure = failure
 }
 
 // retire needs the mutex.

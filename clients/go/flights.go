@@ -1,41 +1,53 @@
 package cistern
 
-import "sync"
+import (
+	"sync"
+	"time"
+)
 
 // A flight is one request for a key's value, which other callers in this process may join.
 type flight struct {
+	name      flightName
+	giveUp    time.Time // Nobody joins later, since its loader may hang.
 	landed    chan struct{}
 	stored    []byte // Nil for "no such thing".
 	err       *Error
 	abandoned bool // Its leader has left, so one of those who joined must take over.
 }
 
+// Callers share a flight only if they want the same from a cache that cannot be reached.
+type flightName struct {
+	key               string
+	failIfUnreachable bool
+}
+
 type flights struct {
 	refreshes chan struct{} // Bounds those in the background.
 
-	mutex sync.Mutex
-	byKey map[string]*flight
+	mutex  sync.Mutex
+	byName map[flightName]*flight
 }
 
 func newFlights() *flights {
-	return &flights{refreshes: make(chan struct{}, 32), byKey: map[string]*flight{}}
+	return &flights{refreshes: make(chan struct{}, 32), byName: map[flightName]*flight{}}
 }
 
-func (f *flights) join(key string) (joined *flight, leads bool) {
+func (f *flights) join(name flightName, timeout time.Duration) (joined *flight, leads bool) {
+	now := time.Now()
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if joined = f.byKey[key]; joined == nil {
-		joined, leads = &flight{landed: make(chan struct{}), abandoned: true}, true
-		f.byKey[key] = joined
+	if joined = f.byName[name]; joined == nil || now.After(joined.giveUp) {
+		joined = &flight{name: name, giveUp: now.Add(timeout), landed: make(chan struct{}), abandoned: true}
+		f.byName[name], leads = joined, true
 	}
 	return joined, leads
 }
 
-func (f *flights) land(key string, own *flight) {
+func (f *flights) land(own *flight) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if f.byKey[key] == own {
-		delete(f.byKey, key)
+	if f.byName[own.name] == own {
+		delete(f.byName, own.name)
 	}
 	close(own.landed)
 }
@@ -48,12 +60,13 @@ func (f *flights) forget(keys [][]byte) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, key := range keys {
-		delete(f.byKey, string(key))
+		delete(f.byName, flightName{string(key), false})
+		delete(f.byName, flightName{string(key), true})
 	}
 }
 
 func (f *flights) forgetAll() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.byKey = map[string]*flight{}
+	f.byName = map[flightName]*flight{}
 }

@@ -37,8 +37,9 @@ type link struct {
 	gatherer
 
 	// Under the connector's mutex.
-	users int
-	used  bool // Since the last tick.
+	users       int
+	used        bool // Since the last tick.
+	toldToLeave bool // By its replica.
 }
 
 type limits struct{ messageSize, gatheredBytes, gatheredCalls int }
@@ -106,7 +107,7 @@ func (l *link) read() {
 		l.note(response)
 		l.answer(response)
 		if response.Reopen {
-			l.connector.moveFrom(l)
+			l.connector.moveFrom(l, true)
 		}
 	}
 	l.connector.mutex.Lock()
@@ -167,7 +168,7 @@ func (l *link) watch() {
 func (l *link) askForLife() {
 	c := l.connector
 	if token, err := c.options.readToken(); err == nil && token != l.token {
-		c.moveFrom(l)
+		c.moveFrom(l, false)
 	}
 	c.mutex.Lock()
 	busy := l.used || l.users > 0 || l.streams.Load() > 0 || l != c.current

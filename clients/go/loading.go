@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	pb "cistern.invalid/client/cisternv1"
@@ -20,7 +21,8 @@ type LoadOptions struct {
 }
 
 // GetOrLoad gives the cached value, or else the loader's. One caller in all processes runs its
-// loader, and gets its error unchanged; those who wait for that caller get LoadFailed.
+// loader, and gets its error unchanged; those who wait for that caller get LoadFailed. The loader's
+// context ends with the caller's, or after LoadTimeout.
 func GetOrLoad[T any](ctx context.Context, c *Client, key string, codec Codec[T],
 	loader func(context.Context) (T, error), o LoadOptions) (none T, _ error) {
 	if o.RefreshBefore != 0 && o.RefreshBefore >= o.TTL {
@@ -28,7 +30,10 @@ func GetOrLoad[T any](ctx context.Context, c *Client, key string, codec Codec[T]
 	}
 	l := &load[T]{c, c.Key(key), codec, loader, o, time.Now().Add(c.options.LoadTimeout)}
 	for {
-		flight, leads := c.flights.join(l.key)
+		if ctx.Err() != nil {
+			return none, errorOfEnd(ctx)
+		}
+		flight, leads := c.flights.join(flightName{l.key, o.FailIfUnreachable}, c.options.LoadTimeout)
 		if leads {
 			return l.lead(ctx, flight)
 		}
@@ -66,9 +71,38 @@ func (l *load[T]) await(ctx context.Context, f *flight) *Error {
 	}
 }
 
-func (l *load[T]) lead(ctx context.Context, f *flight) (value T, err error) {
-	defer l.flights.land(l.key, f)
-	got, err := l.ask(ctx)
+// lead lets the request outlast its caller, because only the answer can give a granted claim up.
+func (l *load[T]) lead(ctx context.Context, f *flight) (none T, _ error) {
+	var got *pb.GetOrClaimResponse
+	var err error
+	answered := make(chan struct{}) // With no buffer, so that both sides agree who lands the flight.
+	go func() {
+		got, err = l.ask(ctx)
+		select {
+		case answered <- struct{}{}:
+		case <-ctx.Done():
+			l.decline(detached{ctx}, f, got)
+		}
+	}()
+	select {
+	case <-answered:
+		return l.take(ctx, f, got, err)
+	case <-ctx.Done():
+		return none, errorOfEnd(ctx)
+	}
+}
+
+func (l *load[T]) decline(ctx context.Context, f *flight, got *pb.GetOrClaimResponse) {
+	defer l.flights.land(f)
+	for _, claim := range [][]byte{got.GetClaim(), got.GetRefreshClaim()} {
+		if len(claim) > 0 {
+			l.fill(ctx, claim, &pb.FillRequest{})
+		}
+	}
+}
+
+func (l *load[T]) take(ctx context.Context, f *flight, got *pb.GetOrClaimResponse, err error) (value T, _ error) {
+	defer l.flights.land(f)
 	var failure *Error
 	if found, has := got.GetOutcome().(*pb.GetOrClaimResponse_Value); err != nil {
 		errors.As(err, &failure)
@@ -103,11 +137,11 @@ func (l *load[T]) ask(ctx context.Context) (got *pb.GetOrClaimResponse, err erro
 	} else {
 		// It counts as a read: a claim whose answer is lost only expires.
 		var result *pb.Result
-		result, err = l.sendOperation(ctx, &pb.Operation{Kind: &pb.Operation_GetOrClaim{GetOrClaim: in}}, false)
+		result, err = l.sendOperation(detached{ctx}, &pb.Operation{Kind: &pb.Operation_GetOrClaim{GetOrClaim: in}}, false)
 		got = result.GetGetOrClaim()
 	}
 	if waiting = got.GetBusy(); waiting {
-		err = l.WithTimeout(time.Until(l.giveUp)).sendAlone(ctx, "GetOrClaim", in, got, request{extraTime: forEver})
+		err = l.WithTimeout(time.Until(l.giveUp)).sendAlone(detached{ctx}, "GetOrClaim", in, got, request{extraTime: forEver})
 	}
 	var failure *Error
 	if !errors.As(err, &failure) {
@@ -137,12 +171,14 @@ func (l *load[T]) run(ctx context.Context, claim []byte) (value T, stored []byte
 		defer l.fill(detached{ctx}, claim, fill)
 		defer stop()
 	}
-	if value, err = l.loader(ctx); err == nil {
+	loading, cancel := context.WithTimeout(ctx, l.options.LoadTimeout)
+	defer cancel()
+	if value, err = l.loader(loading); err == nil {
 		stored, err = l.codec.Encode(value)
 	}
 	if err == nil && stored != nil {
 		fill.Value, fill.Ttl = stored, optional(l.TTL)
-	} else if err != nil && !isOver(ctx) {
+	} else if err != nil && !isOver(loading) {
 		kind := fmt.Sprintf("%T", err) // Its text may hold what other callers must not see.
 		fill.Failure = &kind
 	}
@@ -180,8 +216,11 @@ func (l *load[T]) refresh(ctx context.Context, claim []byte) {
 		l.fill(ctx, claim, &pb.FillRequest{})
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, l.options.LoadTimeout)
-	defer cancel()
+	defer func() { // No caller can recover on this goroutine.
+		if cause := recover(); cause != nil {
+			l.options.OnError(newError(LoadFailed, "a refresh panicked: %v\n%s", cause, debug.Stack()))
+		}
+	}()
 	if _, _, err := l.run(ctx, claim); err != nil {
 		l.options.OnError(err)
 	}

@@ -36,6 +36,9 @@ func findReplicas(ctx context.Context, addresses []string, last replica) (found 
 			found = append(found, replica{net.JoinHostPort(ip, port), host})
 		}
 	}
+	if len(found) == 0 && last != (replica{}) { // The resolver may be all that is down.
+		found = append(found, last)
+	}
 	// Before Go 1.20, the shared source would send every process to the same replica.
 	random := rand.New(rand.NewSource(time.Now().UnixNano()))
 	random.Shuffle(len(found), func(i, j int) { found[i], found[j] = found[j], found[i] })

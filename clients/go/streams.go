@@ -227,6 +227,9 @@ func (c *Connection) Execute(args ...any) (any, error) {
 	if b.invalid != nil {
 		return nil, b.invalid
 	}
+	if isClosed(c.client.connector.closing) {
+		return nil, errClosed()
+	}
 	defer c.client.flights.forgetAll()
 	_ = c.stream.rpc.SendMsg(&pb.BorrowRequest{Cache: c.client.options.Cache, Args: words, RoutingKey: c.routingKey})
 	response := &pb.BorrowResponse{}
