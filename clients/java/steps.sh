@@ -37,7 +37,7 @@ build() {
 check() {
   local tools
   tools=$(scripts/conda-tools java-format google-java-format=1.35)
-  git ls-files '*.java' |
+  git ls-files {.,examples,bench}'/clients/java/*.java' |
     CONDA_PREFIX=$tools/.. JAVA_HOME=$tools/../lib/jvm \
       xargs "$tools/google-java-format" --dry-run --set-exit-if-changed
   export -f maven

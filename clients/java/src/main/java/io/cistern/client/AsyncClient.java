@@ -7,7 +7,8 @@ import java.util.function.Function;
 
 /**
  * A {@link Client} with futures. Calls on one key run in the order made, awaited or not. Futures
- * that are answered together complete on one worker thread, so keep their callbacks short.
+ * that are answered together share a worker thread. A callback or loader that blocks holds up the
+ * next for a few milliseconds, until another worker takes over.
  */
 public final class AsyncClient<K, V> extends Operations<K, V> {
   AsyncClient(View<K, V> view) {
@@ -17,7 +18,8 @@ public final class AsyncClient<K, V> extends Operations<K, V> {
   /** As {@link Client#getOrLoad}. The loader is called on a worker thread. */
   public CompletableFuture<V> getOrLoad(
       K key, LoadOptions options, Callable<CompletionStage<V>> loader) {
-    return new Load<>(view, view.key(key), options, loader, view.session().threads.workers).start();
+    return new Load<>(view, view.key(key), options, loader, view.session().threads::enqueue)
+        .start();
   }
 
   /** As {@link Client#atomic}. */

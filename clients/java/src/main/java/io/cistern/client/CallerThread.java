@@ -25,7 +25,7 @@ final class CallerThread implements Executor {
     }
   }
 
-  /** The future must be completed by one of the tasks, or already be. */
+  /** One of the tasks must complete the future, unless it is done. An interrupt cancels it. */
   @SuppressWarnings("unchecked") // Its failure is unchecked, or the loader's own.
   <T, E extends Exception> T await(CompletableFuture<T> outcome) throws E {
     try {
@@ -33,6 +33,7 @@ final class CallerThread implements Executor {
         tasks.take().run();
       }
     } catch (InterruptedException interrupt) {
+      outcome.cancel(false);
       throw Errors.interrupted(false);
     } finally {
       leave();

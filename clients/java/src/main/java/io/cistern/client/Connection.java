@@ -19,6 +19,9 @@ public final class Connection implements AutoCloseable {
 
   /** As {@link Client#execute}. After a REDIS_ERROR the connection can still be used. */
   public Object execute(Object... args) {
+    if (session.dispatcher.isClosing()) {
+      throw Errors.closed();
+    }
     var request = BorrowRequest.newBuilder().addAllArgs(Wire.words(args)).setRoutingKey(routingKey);
     byte[] response;
     try {

@@ -13,6 +13,7 @@ import java.util.function.Consumer;
 /** Keeps a link to one replica, and moves to another when it must. It is the loop's. */
 final class Connector {
   private static final long TICK_MILLIS = 500;
+  private static final long OUTAGE_MEMORY_NANOS = 2_000_000_000;
 
   interface Events {
     void onResults(Link link, MultiplexResponse response);
@@ -33,6 +34,7 @@ final class Connector {
   private final Threads threads;
   private final Events events;
   private final Set<Link> links = new HashSet<>();
+  private volatile long failedAt;
   private Replica last;
   private int misses;
   private long retryAt = System.nanoTime();
@@ -65,6 +67,12 @@ final class Connector {
                 found -> open(found.iterator()),
                 this::giveUp);
     threads.loop.schedule(search, retryAt - System.nanoTime(), TimeUnit.NANOSECONDS);
+  }
+
+  /** The failure, unless it is too old to say anything about the present. On any thread. */
+  CisternException recentFailure() {
+    CisternException known = failure;
+    return known != null && System.nanoTime() - failedAt < OUTAGE_MEMORY_NANOS ? known : null;
   }
 
   void retire(Link link) {
@@ -148,6 +156,10 @@ final class Connector {
 
   private void giveUp(CisternException error) {
     connecting = false;
+    if (current != null && !current.toldToLeave) {
+      return; // Cistern may not know the new token yet. A later tick tries again.
+    }
+    failedAt = System.nanoTime();
     failure = error;
     retryAt = System.nanoTime() + Errors.pauseNanos(++misses + 1, error);
     if (current != null) { // To hold on would keep a stopping replica from its exit.
@@ -177,7 +189,8 @@ final class Connector {
     }
 
     private void take(MultiplexResponse response) {
-      if (onNoGreeting != null && !response.hasLimits()) {
+      // A link that was rejected may have posted more responses.
+      if (onNoGreeting != null && (link.closed || !response.hasLimits())) {
         link.close();
         return;
       }
@@ -188,6 +201,7 @@ final class Connector {
       }
       events.onResults(link, response);
       if (response.getReopen() && link == current) {
+        link.toldToLeave = true;
         connect();
       }
       tidy(link);

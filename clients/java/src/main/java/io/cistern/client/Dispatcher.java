@@ -75,7 +75,7 @@ final class Dispatcher implements Connector.Events {
 
   /** Why no replica can be reached, if that is known. It then also looks for one. */
   CisternException outage() {
-    CisternException failure = connector.failure;
+    CisternException failure = connector.recentFailure();
     return failure != null
             && !closing
             && Errors.mayPass(failure)

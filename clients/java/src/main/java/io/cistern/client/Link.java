@@ -6,6 +6,7 @@ import io.cistern.v1.MultiplexRequest;
 import io.cistern.v1.MultiplexResponse;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
+import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
@@ -48,7 +49,11 @@ final class Link {
   /** Since the last tick. */
   boolean used;
 
+  /** By its replica. */
+  boolean toldToLeave;
+
   boolean ended;
+  boolean closed;
   long maxMessageSize;
   long gatheredBytes;
   long gatheredCalls;
@@ -84,8 +89,7 @@ final class Link {
     if (!trace.isEmpty()) {
       headers.put(Wire.header("traceparent"), trace);
     }
-    var rpc =
-        channel.newCall(Wire.method(method, MethodDescriptor.MethodType.BIDI_STREAMING), options);
+    var rpc = newCall(method, options);
     rpc.start(
         new ClientCall.Listener<>() {
           @Override
@@ -100,6 +104,17 @@ final class Link {
         },
         headers);
     return rpc;
+  }
+
+  /** In the thread's own context, it would end with the inbound call that the thread serves. */
+  private ClientCall<byte[], byte[]> newCall(String method, CallOptions options) {
+    Context own = Context.ROOT.attach();
+    try {
+      return channel.newCall(
+          Wire.method(method, MethodDescriptor.MethodType.BIDI_STREAMING), options);
+    } finally {
+      Context.ROOT.detach(own);
+    }
   }
 
   /** Gives {@code done} a response or an error, perhaps inline, on any thread. */
@@ -203,6 +218,7 @@ final class Link {
 
   /** Ends every call on it. */
   void close() {
+    closed = true;
     channel.shutdownNow();
   }
 }

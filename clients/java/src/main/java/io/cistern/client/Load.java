@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
@@ -27,12 +28,14 @@ final class Load<V> {
   private final Session session;
   private final Settings settings;
   private final ByteString key;
+  private final Flights.Name name;
+  private final long waitEnd;
   private final LoadOptions options;
   private final Callable<CompletionStage<V>> loader;
   private final Executor executor;
   private final CompletableFuture<V> outcome = new CompletableFuture<>();
 
-  /** What those who join this caller get. */
+  /** What those who join this caller get: bytes, or null. If it is cancelled, they start again. */
   private final CompletableFuture<byte[]> flight = new CompletableFuture<>();
 
   Load(
@@ -45,31 +48,47 @@ final class Load<V> {
     this.session = view.session();
     this.settings = session.settings;
     this.key = key;
+    this.name = new Flights.Name(key, options.failIfUnreachable);
+    this.waitEnd = System.nanoTime() + settings.loadTimeout().toNanos();
     this.options = options;
     this.loader = loader;
     this.executor = executor;
   }
 
+  /** If the outcome is cancelled before the loader starts, that is not called. */
   CompletableFuture<V> start() {
     if (options.refreshBefore != null
         && (options.ttl == null || options.refreshBefore.compareTo(options.ttl) >= 0)) {
       return CompletableFuture.failedFuture(
           Errors.invalid("refreshBefore needs a ttl, and must be below it"));
     }
-    CompletableFuture<byte[]> joined = session.flights.putIfAbsent(key, flight);
-    if (joined == null) {
-      ask();
-    } else {
-      then(
-          joined.copy().orTimeout(settings.loadTimeout().toNanos(), TimeUnit.NANOSECONDS),
-          this::takeJoined);
-    }
+    join();
     return outcome;
   }
 
+  private void join() {
+    CompletableFuture<byte[]> joined = session.flights.join(name, flight, settings.loadTimeout());
+    if (joined == flight) {
+      ask();
+    } else if (session.joiners.tryAcquire()) {
+      then(
+          joined.copy().orTimeout(waitEnd - System.nanoTime(), TimeUnit.NANOSECONDS),
+          this::takeJoined);
+    } else {
+      outcome.completeExceptionally(
+          new CisternException("QUEUE_FULL", "maxPendingCalls callers already wait for loads"));
+    }
+  }
+
   private void takeJoined(byte[] stored, Throwable error) {
+    session.joiners.release();
+    if (outcome.isDone()) {
+      return;
+    }
     if (error == null) {
       outcome.complete(stored == null ? null : view.values().decode(stored));
+    } else if (error instanceof CancellationException) {
+      join();
     } else if (error instanceof CisternException failure) {
       outcome.completeExceptionally(failure.copy());
     } else {
@@ -105,7 +124,7 @@ final class Load<V> {
         Call.alone(
             "GetOrClaim", request, List.of(), false, GetOrClaimResponse.parser(), got -> got);
     wait.extraTime = settings.loadTimeout();
-    session.submit(wait, settings.loadTimeout());
+    session.submit(wait, Duration.ofNanos(waitEnd - System.nanoTime()));
     then(
         wait.answer.thenApply(wait.decode),
         (got, error) -> {
@@ -119,7 +138,7 @@ final class Load<V> {
 
   private void takeFailure(CisternException error, boolean waiting) {
     boolean silent = !waiting && Set.of("TIMEOUT", "OUTCOME_UNKNOWN").contains(error.reason());
-    if (options.failIfUnreachable || !(silent || UNREACHABLE.contains(error.reason()))) {
+    if (name.failIfUnreachable() || !(silent || UNREACHABLE.contains(error.reason()))) {
       fail(error.copy(), error);
     } else {
       settings.onError().accept(error);
@@ -158,6 +177,12 @@ final class Load<V> {
 
   /** The claim is empty if the cache is unreachable. */
   private void load(ByteString claim) {
+    if (outcome.isDone()) { // The caller has left, and its loader may need its thread.
+      fill(claim, FillRequest.newBuilder());
+      session.flights.remove(name, flight);
+      flight.cancel(false);
+      return;
+    }
     var loaded = new CompletableFuture<V>();
     if (!claim.isEmpty()) {
       keep(claim, loaded, System.nanoTime() + settings.loadTimeout().toNanos());
@@ -174,7 +199,8 @@ final class Load<V> {
                 }
               });
     } catch (Exception | Error thrown) {
-      loaded.completeExceptionally(thrown);
+      // One wrapper is taken off, and it must not be the loader's own.
+      loaded.completeExceptionally(new CompletionException(thrown));
     }
     then(loaded, (value, error) -> store(claim, value, error));
   }
@@ -276,12 +302,12 @@ final class Load<V> {
   }
 
   private void land(byte[] stored) {
-    session.flights.remove(key, flight);
+    session.flights.remove(name, flight);
     flight.complete(stored);
   }
 
   private void fail(Throwable own, CisternException shared) {
-    session.flights.remove(key, flight);
+    session.flights.remove(name, flight);
     flight.completeExceptionally(shared);
     outcome.completeExceptionally(own);
   }

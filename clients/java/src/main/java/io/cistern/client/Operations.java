@@ -358,13 +358,12 @@ public abstract class Operations<K, V> {
   public CompletableFuture<Object> execute(Object... args) {
     List<ByteString> words = Wire.words(args);
     var request = ExecuteRequest.newBuilder().addAllArgs(words).build();
-    Duration wait = BlockingCommands.time(words);
+    Duration wait = Commands.blockingTime(words);
     if (wait.isZero()) {
-      List<ByteString> keys = words.stream().skip(1).toList(); // Any argument may be one.
       return run(
           Call.of(
               operation().setExecute(request),
-              keys,
+              Commands.keys(words),
               true,
               r -> Wire.toNative(r.getExecute().getReply())));
     }
@@ -403,7 +402,9 @@ public abstract class Operations<K, V> {
   }
 
   private Map<K, V> entriesOf(HashGetResponse got) {
-    Map<K, V> entries = new LinkedHashMap<>();
+    // Text already compares by its content, and a plain map can be serialized.
+    Map<K, V> entries =
+        view.keys() == Codec.UTF8 ? new LinkedHashMap<>() : new EncodedKeyMap<>(view.keys());
     got.getEntriesList()
         .forEach(
             each -> entries.put(view.name(each.getField()), view.value(true, each.getValue())));

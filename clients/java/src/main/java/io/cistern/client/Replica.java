@@ -35,6 +35,9 @@ record Replica(InetSocketAddress address, String name) {
         failure = "cannot resolve " + address + ": " + error.getMessage();
       }
     }
+    if (found.isEmpty() && last != null) { // The resolver may be all that is down.
+      return List.of(last);
+    }
     if (found.isEmpty()) {
       throw new CisternException("CISTERN_UNREACHABLE", failure);
     }

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
 
@@ -23,6 +24,7 @@ final class RpcStream implements Link.Listener, AutoCloseable {
   private final ClientCall<byte[], byte[]> rpc;
   private final BlockingQueue<Object> events = new LinkedBlockingQueue<>(); // One response at most.
   private volatile boolean cancelled;
+  private volatile boolean ended;
 
   /** With a null {@code timeout}, it lasts as long as it must. */
   RpcStream(Session session, String method, boolean writes, Duration timeout) {
@@ -69,16 +71,12 @@ final class RpcStream implements Link.Listener, AutoCloseable {
   }
 
   synchronized RpcStream write(MessageLite request) {
-    if (!cancelled) {
-      rpc.sendMessage(link.header.concat(request.toByteString()).toByteArray());
-    }
+    ifOpen(() -> rpc.sendMessage(link.header.concat(request.toByteString()).toByteArray()));
     return this;
   }
 
   synchronized void endRequests() {
-    if (!cancelled) {
-      rpc.halfClose();
-    }
+    ifOpen(rpc::halfClose);
   }
 
   /** Null at a good end. */
@@ -92,7 +90,7 @@ final class RpcStream implements Link.Listener, AutoCloseable {
 
   private Object nextEvent() {
     try {
-      rpc.request(1);
+      ifOpen(() -> rpc.request(1));
       Object event = events.take();
       if (event instanceof End) {
         events.add(event);
@@ -102,6 +100,22 @@ final class RpcStream implements Link.Listener, AutoCloseable {
       close();
       throw Errors.interrupted(writes);
     }
+  }
+
+  /** The RPC hands its work to the loop, which stops when the client is closed. */
+  private void ifOpen(Runnable use) {
+    try {
+      if (!cancelled && !ended) {
+        use.run();
+      }
+    } catch (RejectedExecutionException stopped) {
+      end(Errors.unanswered("CLOSED", "the client was closed", writes));
+    }
+  }
+
+  private void end(CisternException error) {
+    ended = true;
+    events.add(new End(error));
   }
 
   @Override
@@ -116,12 +130,15 @@ final class RpcStream implements Link.Listener, AutoCloseable {
       error = Errors.unanswered("CLOSED", "the stream was closed", writes);
     }
     session.dispatcher.release(link, error);
-    events.add(new End(error));
+    end(error);
   }
 
   @Override
   public synchronized void close() {
-    cancelled = true;
-    rpc.cancel("the caller has left", null);
+    ifOpen(
+        () -> {
+          cancelled = true; // First, since onEnd may run inline.
+          rpc.cancel("the caller has left", null);
+        });
   }
 }

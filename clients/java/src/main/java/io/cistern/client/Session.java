@@ -1,11 +1,8 @@
 package io.cistern.client;
 
-import com.google.protobuf.ByteString;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Semaphore;
 
@@ -16,15 +13,17 @@ final class Session {
   final Settings settings;
   final Threads threads = new Threads();
   final Dispatcher dispatcher;
+  final Flights flights = new Flights();
 
-  /** The requests for a value that later callers may join. Each gives bytes, or null for none. */
-  final ConcurrentMap<ByteString, CompletableFuture<byte[]>> flights = new ConcurrentHashMap<>();
+  /** Bounds those who join a flight. As calls, they could crowd out the Fill that they wait for. */
+  final Semaphore joiners;
 
   /** Bounds those in the background. */
   final Semaphore refreshes = new Semaphore(32);
 
   Session(Settings settings) {
     this.settings = settings;
+    joiners = new Semaphore(settings.maxPendingCalls());
     dispatcher = new Dispatcher(settings, threads);
   }
 
@@ -34,8 +33,8 @@ final class Session {
     call.deadline = System.nanoTime() + (span.compareTo(LONGEST) < 0 ? span : LONGEST).toNanos();
     call.trace = settings.sampledTrace();
     dispatcher.submit(call);
-    if (call.writes && !flights.isEmpty()) {
-      call.keys.forEach(flights::remove);
+    if (call.writes) {
+      flights.forget(call.keys);
     }
   }
 

@@ -19,11 +19,15 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.After;
 import org.junit.Test;
+import org.springframework.aop.Advisor;
+import org.springframework.aop.framework.autoproxy.DefaultAdvisorAutoProxyCreator;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
-import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.interceptor.BeanFactoryCacheOperationSourceAdvisor;
+import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /** Two application contexts stand for two processes. CISTERN_ADDRESS names a Cistern. */
@@ -67,13 +71,24 @@ public final class CisternCacheManagerTest {
     var manager = new CisternCacheManager(client, Duration.ofMinutes(10));
     context.getBeanFactory().registerSingleton("client", client);
     context.getBeanFactory().registerSingleton("cacheManager", manager);
-    context.register(Caching.class, CachedCatalog.class);
+    context.getBeanFactory().registerSingleton("caching", caching(manager));
+    context.register(DefaultAdvisorAutoProxyCreator.class, CachedCatalog.class);
     context.refresh();
     return context;
   }
 
-  @EnableCaching
-  public static class Caching {}
+  /** What EnableCaching would register. That needs CGLIB, which cannot start in Debian's Spring. */
+  private static Advisor caching(CacheManager manager) {
+    var annotations = new AnnotationCacheOperationSource();
+    var interceptor = new CacheInterceptor();
+    interceptor.setCacheOperationSources(annotations);
+    interceptor.setCacheManager(manager);
+    interceptor.afterSingletonsInstantiated();
+    var advisor = new BeanFactoryCacheOperationSourceAdvisor();
+    advisor.setCacheOperationSource(annotations);
+    advisor.setAdvice(interceptor);
+    return advisor;
+  }
 
   @After
   public void stop() {

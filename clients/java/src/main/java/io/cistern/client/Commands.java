@@ -4,15 +4,35 @@ import com.google.protobuf.ByteString;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
-/** Which commands wait in Redis, and so travel as calls of their own. */
-final class BlockingCommands {
+/** What is known of Redis's commands: which wait there, and which have only one key. */
+final class Commands {
   private static final Duration FOR_EVER = Duration.ofDays(365);
+  private static final Set<String> ONE_KEY =
+      Set.of(
+          """
+          APPEND BITCOUNT BITFIELD DECRBY EXPIRE EXPIREAT GEOADD GEOSEARCH GETBIT GETEX GETRANGE
+          HDEL HEXISTS HGET HINCRBY HINCRBYFLOAT HMGET HSCAN HSET HSETNX INCRBY INCRBYFLOAT LINDEX
+          LPOP LPUSH LRANGE LREM LSET LTRIM PEXPIRE PEXPIREAT PFADD RPOP RPUSH SADD SET SETBIT SETEX
+          SETNX SETRANGE SISMEMBER SPOP SRANDMEMBER SREM SSCAN XACK XADD XAUTOCLAIM XDEL XRANGE
+          XREVRANGE XTRIM ZADD ZCOUNT ZINCRBY ZPOPMAX ZPOPMIN ZRANGE ZRANGEBYSCORE ZRANK ZREM
+          ZREMRANGEBYRANK ZREMRANGEBYSCORE ZREVRANGE ZSCAN ZSCORE
+          """
+              .split("\\s+"));
 
-  private BlockingCommands() {}
+  private Commands() {}
+
+  /** Of a command that is not known, any argument may be a key. */
+  static List<ByteString> keys(List<ByteString> words) {
+    if (words.size() < 2) {
+      return List.of();
+    }
+    return words.subList(1, ONE_KEY.contains(word(words, 0)) ? 2 : words.size());
+  }
 
   /** Zero for a command that does not block, or that is malformed. */
-  static Duration time(List<ByteString> words) {
+  static Duration blockingTime(List<ByteString> words) {
     if (words.size() < 2) {
       return Duration.ZERO;
     }
