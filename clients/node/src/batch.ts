@@ -1,6 +1,7 @@
 import { Call } from "./call";
 import { CisternError, invalid } from "./errors";
 import { Operations } from "./operations";
+import type { CallOptions } from "./options";
 import { errorOfResult } from "./values";
 import { pb } from "./wire";
 
@@ -15,8 +16,10 @@ export class Batch extends Operations {
   }
 
   /** @internal A mistake is thrown at once, so that the rest never runs without this one. */
-  protected run<T>(build: () => Call<T>): Promise<T> {
+  protected run<T>(build: () => Call<T>, options: CallOptions): Promise<T> {
     const call = build();
+    if (options.timeoutMs !== undefined || options.signal !== undefined)
+      throw invalid("give timeoutMs and signal to atomic, not to one of its operations");
     if (call.method)
       throw invalid("getMany, deleteMany and blocking commands cannot be in a batch");
     if (this.sealed) throw invalid("the batch has been sent: add to it without awaiting anything");
@@ -44,6 +47,7 @@ export class Batch extends Operations {
 
   /** @internal */
   fail(error: CisternError): void {
+    this.sealed = true;
     for (const call of this.added) call.done(error);
   }
 

@@ -8,9 +8,25 @@ const OPTIONS = new Map([
   ["XREADGROUP", 4],
 ]);
 
+/** Their only key is argument 1. */
+const ONE_KEY = new Set(
+  `APPEND BITCOUNT BITFIELD DECRBY EXPIRE EXPIREAT GEOADD GEOSEARCH GETBIT GETEX GETRANGE HDEL
+  HEXISTS HGET HINCRBY HINCRBYFLOAT HMGET HSCAN HSET HSETNX INCRBY INCRBYFLOAT LINDEX LPOP LPUSH
+  LRANGE LREM LSET LTRIM PEXPIRE PEXPIREAT PFADD RPOP RPUSH SADD SET SETBIT SETEX SETNX SETRANGE
+  SISMEMBER SPOP SRANDMEMBER SREM SSCAN XACK XADD XAUTOCLAIM XDEL XRANGE XREVRANGE XTRIM ZADD
+  ZCOUNT ZINCRBY ZPOPMAX ZPOPMIN ZRANGE ZRANGEBYSCORE ZRANK ZREM ZREMRANGEBYRANK
+  ZREMRANGEBYSCORE ZREVRANGE ZSCAN ZSCORE`.split(/\s+/),
+);
+
+const upper = (word?: Buffer) => word?.toString("latin1", 0, 32).toUpperCase();
+
+/** The arguments that may be keys. */
+export const keysOf = (words: Buffer[]) =>
+  words.slice(1, ONE_KEY.has(upper(words[0]) ?? "") ? 2 : undefined);
+
 /** 0 for a command that does not wait in Redis, or that is malformed. */
 export function blockingMs(words: Buffer[]): number {
-  const at = (i: number) => words[i]?.toString("latin1", 0, 32).toUpperCase();
+  const at = (i: number) => upper(words[i]);
   const name = at(0) ?? "";
   let ms = NaN;
   if (SECONDS_LAST.includes(name)) ms = 1000 * Number(at(words.length - 1));

@@ -1,7 +1,7 @@
 import { Batch } from "./batch";
 import type { Call } from "./call";
 import { json } from "./codecs";
-import type { CisternError } from "./errors";
+import { type CisternError, invalid } from "./errors";
 import { Load, type LoadOptions } from "./loading";
 import { Operations } from "./operations";
 import { CALL_OPTIONS, type CallOptions, checkNames, type Options, toSettings } from "./options";
@@ -37,19 +37,27 @@ export class Client extends Operations {
     return new Load(this.session, this.key(key), loader, options.codec ?? json<T>(), options).get();
   }
 
-  /** Runs the operations that `fill` adds as one transaction. Gives their results, or the first error. */
+  /**
+   * Runs the operations that `fill` adds as one transaction. `fill` is not async, and returns an
+   * array of them. Gives their results, or the first error.
+   */
   async atomic<T extends readonly unknown[] | []>(
     fill: (batch: Batch) => T,
     options: CallOptions = {},
   ): Promise<{ -readonly [I in keyof T]: Awaited<T[I]> }> {
     checkNames(options, CALL_OPTIONS);
     const batch = new Batch(this.prefix);
-    const outcomes = fill(batch);
-    await this.run(() => batch.seal(), options).catch((error: CisternError) => {
+    const outcomes = fill(batch) ?? [];
+    const seal = () => {
+      if (Array.isArray(outcomes)) return batch.seal();
+      Promise.resolve(outcomes).catch(() => {}); // An async callback fails with its batch.
+      throw invalid("atomic's callback must return an array of operations, and cannot be async");
+    };
+    await this.run(seal, options).catch((error: CisternError) => {
       batch.fail(error);
       throw error;
     });
-    return Promise.all(outcomes ?? []);
+    return Promise.all(outcomes);
   }
 
   /** The keys that match a Redis glob pattern. A key may repeat. */

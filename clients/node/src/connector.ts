@@ -7,6 +7,7 @@ import { findReplicas, openChannel, type Replica } from "./replicas";
 import { pb } from "./wire";
 
 const TICK_MS = 500;
+const OUTAGE_MS = 2000;
 
 export interface Events {
   onResults(link: Link, response: pb.MultiplexResponse): void;
@@ -22,7 +23,8 @@ export class Connector {
   failure?: CisternError;
 
   private readonly links = new Set<Link>();
-  private last?: string;
+  private last?: Replica;
+  private failedAt = 0;
   private misses = 0;
   private retryAt = 0;
   private connecting = false;
@@ -41,13 +43,21 @@ export class Connector {
     this.ticker ??= setInterval(() => this.tick(), TICK_MS).unref();
     this.openAny().catch((error: CisternError) => {
       this.connecting = false;
+      // Only the token changed, and Cistern may not know the new one yet. A later tick tries again.
+      if (this.current && !this.current.askedToReopen) return;
       this.failure = error;
+      this.failedAt = performance.now();
       this.retryAt = performance.now() + pauseAfter(++this.misses + 1, error);
       // To hold on would keep a stopping replica from its exit.
       if (this.current) this.retire(this.current);
       if (!mayPass(error)) this.events.onRefused(error);
       this.events.stir();
     });
+  }
+
+  /** The failure, while it is recent enough to say something about the present. */
+  outage(): CisternError | undefined {
+    return performance.now() - this.failedAt < OUTAGE_MS ? this.failure : undefined;
   }
 
   retire(link: Link): void {
@@ -117,7 +127,7 @@ export class Connector {
         setImmediate(() => {
           link.ended = true;
           this.retire(link);
-          this.events.onLost(link, (writes) => link.errorOf(end, writes));
+          this.events.onLost(link, (writes) => link.ending(end, writes));
         });
         if (link === this.current) this.current = undefined;
       });
@@ -127,7 +137,7 @@ export class Connector {
   private adopt(link: Link): void {
     const former = this.current;
     this.current = link;
-    this.last = link.replica.address;
+    this.last = link.replica;
     this.failure = undefined;
     this.connecting = false;
     this.misses = 0;

@@ -71,7 +71,7 @@ export class Dispatcher implements Events {
 
   /** Why no replica can be reached, if that is known. It then also looks for one. */
   outage(): CisternError | undefined {
-    const { failure } = this.connector;
+    const failure = this.connector.outage();
     if (!failure || this.closing || !mayPass(failure)) return undefined;
     this.connector.connect();
     return failure;

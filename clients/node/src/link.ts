@@ -26,6 +26,7 @@ export class Link {
   /** Since the last tick. */
   used = false;
   ended = false;
+  askedToReopen = false;
   maxMessageSize = 0;
   gatheredBytes = 0;
   gatheredCalls = 0;
@@ -86,7 +87,17 @@ export class Link {
     );
   }
 
-  note({ limits }: pb.MultiplexResponse): void {
+  /** Why the Multiplex stream ended, for one of its unanswered calls. */
+  ending(end: grpc.StatusObject, writes: boolean): CisternError {
+    const error = this.errorOf(end, writes);
+    // Cistern's reason holds for the calls that it did not answer. But at any status other than OK,
+    // grpc-js drops the answers that it has not yet delivered.
+    if (!writes || end.code === grpc.status.OK) return error;
+    return unanswered(error.reason, error.message, true);
+  }
+
+  note({ limits, reopen }: pb.MultiplexResponse): void {
+    this.askedToReopen ||= reopen;
     this.silentTicks = undefined;
     if (!limits) return;
     this.maxMessageSize = numberOf(limits.maxMessageSize);

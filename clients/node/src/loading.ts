@@ -1,6 +1,7 @@
 import { Call } from "./call";
 import type { Codec } from "./codecs";
 import { CisternError, invalid } from "./errors";
+import type { Flight } from "./flights";
 import { operation } from "./operations";
 import type { CallOptions } from "./options";
 import { cancelled, type Session } from "./session";
@@ -16,9 +17,6 @@ export interface LoadOptions<T> extends CallOptions {
   /** Without this, the loader stands in for a cache that cannot be reached. */
   failIfUnreachable?: boolean;
 }
-
-/** What a request for a value came to. */
-export type Flight = { stored?: Buffer; loaded?: unknown; hit?: true } | { thrown: unknown };
 
 const UNREACHABLE = [
   "CISTERN_UNREACHABLE",
@@ -43,18 +41,16 @@ export class Load<T> {
   ) {}
 
   async get(): Promise<T> {
-    const { ttlMs = 0, refreshBeforeMs, signal } = this.options;
+    const { ttlMs = 0, refreshBeforeMs, failIfUnreachable, signal } = this.options;
     if (refreshBeforeMs !== undefined && !(refreshBeforeMs < ttlMs)) {
       throw invalid("refreshBeforeMs needs a ttlMs, and must be below it");
     }
     if (signal?.aborted) throw cancelled();
-    const { flights } = this.session;
     const name = this.key.toString("latin1");
-    const joined = flights.get(name);
-    const own: Promise<Flight> =
-      joined ?? this.lead().finally(() => flights.get(name) === own && flights.delete(name));
-    flights.set(name, own);
-    const flight = await (joined || signal ? this.bounded(own, !!joined) : own);
+    const [outcome, joined] = this.session.flights.join(name, !!failIfUnreachable, () =>
+      this.lead(),
+    );
+    const flight = await (joined || signal ? this.bounded(outcome, joined) : outcome);
     if ("thrown" in flight) {
       throw joined
         ? new CisternError("LOAD_FAILED", `another caller's load failed: ${kindOf(flight.thrown)}`)

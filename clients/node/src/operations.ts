@@ -1,4 +1,4 @@
-import { blockingMs } from "./blocking-commands";
+import { blockingMs, keysOf } from "./blocking-commands";
 import { Call } from "./call";
 import { CALL_OPTIONS, type CallOptions, checkNames } from "./options";
 import {
@@ -326,9 +326,8 @@ export abstract class Operations {
     return this.checked(o, CALL_OPTIONS, () => {
       const args = command.map(toWord);
       const extraMs = blockingMs(args);
-      // Any argument may be a key.
       if (!extraMs)
-        return operation(args.slice(1), true, { execute: { args } }, (r) =>
+        return operation(keysOf(args), true, { execute: { args } }, (r) =>
           native(r.execute?.reply),
         );
       const decode = (raw: Buffer) => native(pb.ExecuteResponse.decode(raw).reply);

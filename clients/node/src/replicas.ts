@@ -21,16 +21,17 @@ async function resolve(address: string): Promise<Replica[]> {
   }));
 }
 
-/** Asks the resolver. The order is random, except that the address `last` comes last. */
-export async function findReplicas(addresses: string[], last?: string): Promise<Replica[]> {
+/** Asks the resolver. The order is random, except that `last` comes last, or alone if none is found. */
+export async function findReplicas(addresses: string[], last?: Replica): Promise<Replica[]> {
   let failure = "";
   const note = (error: Error) => ((failure = `cannot resolve: ${error.message}`), []);
   const found = (
     await Promise.all(addresses.map((address) => resolve(address).catch(note)))
   ).flat();
+  if (!found.length && last) return [last];
   if (!found.length) throw new CisternError("CISTERN_UNREACHABLE", failure);
   return found
-    .map((replica) => ({ replica, place: replica.address === last ? 1 : Math.random() }))
+    .map((replica) => ({ replica, place: replica.address === last?.address ? 1 : Math.random() }))
     .sort((a, b) => a.place - b.place)
     .map(({ replica }) => replica);
 }

@@ -1,7 +1,7 @@
 import type { Call } from "./call";
 import { Dispatcher } from "./dispatcher";
 import { CisternError, invalid } from "./errors";
-import type { Flight } from "./loading";
+import { Flights } from "./flights";
 import { type CallOptions, sampledTrace, type Settings } from "./options";
 import { escapeGlob, type Text, toBytes } from "./values";
 
@@ -11,12 +11,12 @@ export const cancelled = () => new CisternError("CANCELLED", "the call was cance
 export class Session {
   readonly dispatcher: Dispatcher;
   readonly prefix: Buffer;
-  /** The requests for a value that later callers may join, by key in Latin-1. */
-  readonly flights = new Map<string, Promise<Flight>>();
+  readonly flights: Flights;
   refreshes = 0;
 
   constructor(readonly settings: Settings) {
     this.dispatcher = new Dispatcher(settings);
+    this.flights = new Flights(settings.loadTimeoutMs);
     this.prefix = toBytes(settings.prefix ?? "");
   }
 
@@ -45,7 +45,7 @@ export class Session {
       };
       this.dispatcher.submit(call);
       signal?.addEventListener("abort", cancel);
-      if (call.writes) for (const key of call.keys) this.flights.delete(key);
+      if (call.writes) for (const key of call.keys) this.flights.forget(key);
     });
   }
 }

@@ -1,7 +1,7 @@
 // Scans, subscriptions and borrowed connections.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { CisternError, invalid, mayRetry, MOST_TRIES, pauseAfter } from "./errors";
+import { CisternError, closed, invalid, mayRetry, MOST_TRIES, pauseAfter } from "./errors";
 import type { CallOptions } from "./options";
 import { RpcStream } from "./rpc-stream";
 import type { Session } from "./session";
@@ -60,7 +60,7 @@ export async function deleteMatching(
       deleted = numberOf(pb.DeleteMatchingResponse.decode(progress).deletedCount);
     }
   } finally {
-    session.flights.clear();
+    session.flights.forgetAll();
   }
   return deleted;
 }
@@ -144,8 +144,9 @@ export async function borrow<T>(
   const stream = await RpcStream.open(session, "Borrow", true, options);
   let last: Promise<unknown> = Promise.resolve();
   const ask = async (command: Word[]) => {
+    if (session.dispatcher.closing) throw closed();
     stream.write(pb.BorrowRequest.encode({ args: command.map(toWord), routingKey }).finish());
-    const response = await stream.read().finally(() => session.flights.clear());
+    const response = await stream.read().finally(() => session.flights.forgetAll());
     if (!response) throw new CisternError("CLOSED", "the connection has been given back");
     const reply = native(pb.BorrowResponse.decode(response).reply);
     if (reply instanceof CisternError) throw reply;

@@ -14,7 +14,7 @@ type Integer = number | Long | null | undefined;
 export function toBytes(text: Text): Buffer {
   if (typeof text === "string") return Buffer.from(text);
   if (text instanceof Uint8Array) return Buffer.from(text.buffer, text.byteOffset, text.length);
-  throw invalid(`expected a string or bytes, and got ${typeof text}`);
+  throw invalid(`expected a string or bytes, and got ${text === null ? "null" : typeof text}`);
 }
 
 export const toWord = (word: Word) =>

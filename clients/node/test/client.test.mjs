@@ -39,3 +39,42 @@ test("large integers are exact", async () => {
   expect(await cache.execute(["INCRBY", cache.key("n"), 0])).toBe(large);
   await expect(cache.increment("n", 0.5)).rejects.toThrow(/integer/);
 });
+
+test("a batch that is written wrongly is refused before it is sent", async () => {
+  const { signal } = new AbortController();
+  const fills = [
+    (b) => b.increment("batch"),
+    async (b) => [b.increment("batch")],
+    async (b) => [await b.increment("batch"), b.increment("batch")],
+    async (b) => [b.increment("batch"), await null, b.increment("batch")],
+    (b) => [b.increment("batch", 1, { timeoutMs: 100 })],
+    (b) => [b.increment("batch", 1, { signal })],
+  ];
+  for (const fill of fills)
+    await expect(cache.atomic(fill)).rejects.toMatchObject({ reason: "INVALID_REQUEST" });
+  expect(await cache.atomic((b) => [b.increment("batch")], { signal })).toEqual([1]);
+  expect(await cache.atomic((b) => void b.increment("batch"))).toEqual([]);
+});
+
+test("a miss, or an empty value, does not lift a condition", async () => {
+  const miss = await cache.get("lock");
+  await cache.set("lock", "theirs");
+  await expect(cache.set("lock", "mine", { ifEqual: miss })).rejects.toThrow(/got null/);
+  await expect(cache.delete("lock", { ifEqual: miss })).rejects.toThrow(/got null/);
+  expect(await cache.set("lock", "mine", { ifEqual: "" })).toBe(false);
+  expect(await cache.delete("lock", { ifEqual: "" })).toBe(false);
+  expect(String(await cache.get("lock"))).toBe("theirs");
+});
+
+test("streams end with their client", async () => {
+  const own = new Client(address, { timeoutMs: 30_000 });
+  const subscription = await own.subscribe(["news"]);
+  const keys = own.scan()[Symbol.asyncIterator]();
+  await own.borrow(async (connection) => {
+    await connection.execute(["GET", "k"]);
+    await own.close();
+    await expect(connection.execute(["GET", "k"])).rejects.toMatchObject({ reason: "CLOSED" });
+  });
+  await expect(keys.next()).rejects.toMatchObject({ reason: "CLOSED" });
+  expect((await subscription[Symbol.asyncIterator]().next()).done).toBe(true);
+});
