@@ -175,14 +175,15 @@ class Driver {
     client::Client& c = *client_;
     const std::string key = o.Text("key");
     const auto ttl = o.Span("ttl");
+    const client::Value if_equal = o.TextIfAny("if_equal");
     const client::Expiry expiry{ttl, o.Is("persist"), o.Is("refresh_ttl")};
     if (call == "get") return o.Run(c.Get(key));
     if (call == "get_many") return o.Run(c.GetMany(o.Texts("keys")));
     if (call == "set")
       return o.Run(c.Set(key, o.Text("value"),
                          {ttl, o.Is("keep_ttl"), o.Is("persist"), o.Is("if_absent"),
-                          o.Is("if_present"), o.TextIfAny("if_equal")}));
-    if (call == "delete") return o.Run(c.Delete(key, o.TextIfAny("if_equal")));
+                          o.Is("if_present"), if_equal ? *if_equal : client::Expected()}));
+    if (call == "delete") return o.Run(if_equal ? c.Delete(key, *if_equal) : c.Delete(key));
     if (call == "delete_many") return o.Run(c.DeleteMany(o.Texts("keys")));
     if (call == "get_and_delete") return o.Run(c.GetAndDelete(key));
     if (call == "get_and_expire") return o.Run(c.GetAndExpire(key, *ttl));

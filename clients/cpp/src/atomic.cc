@@ -48,6 +48,10 @@ Request<std::size_t> Client::Atomic(Batch batch) {
       whole.status = internal::Failure(
           "INVALID_REQUEST", "GetMany, DeleteMany and blocking commands cannot be in a batch");
     }
+    if (call->timeout) {
+      whole.status = internal::Failure(
+          "INVALID_REQUEST", "Within() is for a whole batch, not for one of its operations");
+    }
     whole.request += call->request;
     whole.keys.insert(whole.keys.end(), call->keys.begin(), call->keys.end());
     whole.writes = whole.writes || call->writes;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,21 @@
 #include "cistern/client/values.h"
 
 namespace cistern::client::internal {
+
+// The arguments that may be keys.
+inline std::span<const std::string> KeysOf(std::span<const std::string> words) {
+  // Their only key is argument 1.
+  constexpr std::string_view kOneKey =
+      " APPEND BITCOUNT BITFIELD DECRBY EXPIRE EXPIREAT GEOADD GEOSEARCH GETBIT GETEX GETRANGE "
+      "HDEL HEXISTS HGET HINCRBY HINCRBYFLOAT HMGET HSCAN HSET HSETNX INCRBY INCRBYFLOAT LINDEX "
+      "LPOP LPUSH LRANGE LREM LSET LTRIM PEXPIRE PEXPIREAT PFADD RPOP RPUSH SADD SET SETBIT "
+      "SETEX SETNX SETRANGE SISMEMBER SPOP SRANDMEMBER SREM SSCAN XACK XADD XAUTOCLAIM XDEL "
+      "XRANGE XREVRANGE XTRIM ZADD ZCOUNT ZINCRBY ZPOPMAX ZPOPMIN ZRANGE ZRANGEBYSCORE ZRANK "
+      "ZREM ZREMRANGEBYRANK ZREMRANGEBYSCORE ZREVRANGE ZSCAN ZSCORE ";
+  if (words.size() < 2) return {};
+  const std::string name = " " + absl::AsciiStrToUpper(words[0].substr(0, 32)) + " ";
+  return kOneKey.find(name) == std::string_view::npos ? words.subspan(1) : words.subspan(1, 1);
+}
 
 // How long a command waits in Redis. Zero if it does not block, or is malformed.
 inline Duration BlockingTime(const Strings& words) {

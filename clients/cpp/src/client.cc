@@ -15,10 +15,10 @@ absl::StatusOr<std::unique_ptr<Client>> Client::Make(std::string_view address, O
   auto settings = internal::Settings::Of(address, std::move(options));
   if (!settings.ok()) return settings.status();
   return std::unique_ptr<Client>(
-      new Client(std::make_unique<internal::Session>(*std::move(settings))));
+      new Client(std::make_shared<internal::Session>(*std::move(settings))));
 }
 
-Client::Client(std::unique_ptr<internal::Session> session) : session_(std::move(session)) {}
+Client::Client(std::shared_ptr<internal::Session> session) : session_(std::move(session)) {}
 
 Client::~Client() { Close(); }
 

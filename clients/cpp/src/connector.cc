@@ -12,6 +12,7 @@ namespace cistern::client::internal {
 namespace {
 
 constexpr auto kTick = std::chrono::milliseconds(500);
+constexpr auto kOutage = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -57,6 +58,10 @@ void Connector::Close() {
   for (const auto& link : std::exchange(links_, {})) link->Close();
 }
 
+absl::Status Connector::Outage() const {
+  return Clock::now() - failed_at_ < kOutage ? failure_ : absl::OkStatus();
+}
+
 void Connector::Tick() {
   for (const auto& link : links_) {
     link->Tick();
@@ -73,13 +78,13 @@ void Connector::Tick() {
 // A link is used only once its replica has answered, so no call is sent into the unknown.
 void Connector::OpenNext(absl::Status failure) {
   if (!untried_.empty()) {
-    const Replica replica = untried_.front();
+    trying_ = untried_.front();
     untried_.pop_front();
     const auto token = settings_.ReadToken();
-    const auto channel = OpenChannel(replica, settings_.tls);
+    const auto channel = OpenChannel(trying_, settings_.tls);
     if (token.ok() && channel.ok()) {
       opening_ = links_.emplace_back(
-          std::make_shared<Link>(loop_, replica.address, *token, *channel, settings_.cache));
+          std::make_shared<Link>(loop_, trying_.address, *token, *channel, settings_.cache));
       return opening_->Greet(*this);
     }
     failure = token.ok() ? channel.status() : token.status();
@@ -88,18 +93,22 @@ void Connector::OpenNext(absl::Status failure) {
 }
 
 void Connector::Conclude(std::shared_ptr<Link> link, const absl::Status& failure) {
+  stage_ = Stage::kResting;
+  untried_.clear();
+  // Only the token changed, and Cistern may not know the new one yet. A later tick tries again.
+  if (link == nullptr && current_ != nullptr && !asked_to_reopen_) return;
   // Even with no successor: to hold on would keep a stopping replica from its exit.
   if (current_ != nullptr) Retire(*current_);
   current_ = std::move(link);
+  asked_to_reopen_ = false;
   failure_ = failure;
-  stage_ = Stage::kResting;
-  untried_.clear();
   if (current_ != nullptr) {
-    last_ = current_->address();
+    last_ = trying_;
     misses_ = 0;
     return;
   }
-  retry_at_ = Clock::now() + PauseAfter(++misses_ + 1, failure);
+  failed_at_ = Clock::now();
+  retry_at_ = failed_at_ + PauseAfter(++misses_ + 1, failure);
   if (!MayPass(failure)) events_.OnRefused(failure);
 }
 
@@ -109,7 +118,10 @@ void Connector::OnResponse(Link& link, const std::shared_ptr<v1::MultiplexRespon
     Conclude(std::exchange(opening_, nullptr), absl::OkStatus());
   }
   events_.OnResponse(link, response);
-  if (response->reopen() && &link == current_.get()) Connect();
+  if (response->reopen() && &link == current_.get()) {
+    asked_to_reopen_ = true;
+    Connect();
+  }
   Tidy(link);
 }
 

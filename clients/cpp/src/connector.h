@@ -4,7 +4,7 @@
 #include <deque>
 #include <future>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -39,6 +39,8 @@ class Connector final : private Link::Listener {
   const std::shared_ptr<Link>& current() const { return current_; }
   // Why no replica could be reached at the last try.
   const absl::Status& failure() const { return failure_; }
+  // The failure, while it is recent enough to say something about the present.
+  absl::Status Outage() const;
 
  private:
   enum class Stage { kResting, kPausing, kResolving, kOpening, kClosed };
@@ -56,8 +58,11 @@ class Connector final : private Link::Listener {
   std::shared_ptr<Link> opening_;
   std::vector<std::shared_ptr<Link>> links_;
   std::deque<Replica> untried_;
-  std::string last_;
+  Replica trying_;
+  std::optional<Replica> last_;
   absl::Status failure_;
+  TimePoint failed_at_;
+  bool asked_to_reopen_ = false;  // By the current link.
   Stage stage_ = Stage::kResting;
   int misses_ = 0;
   TimePoint retry_at_;

@@ -48,8 +48,9 @@ void Dispatcher::Review(Link& link, const absl::Status& status) {
 absl::Status Dispatcher::Outage() {
   absl::Status outage;
   loop_.Enter([&] {
-    if (closed_ || !MayPass(connector_.failure())) return;
-    outage = connector_.failure();
+    absl::Status failure = connector_.Outage();
+    if (closed_ || !MayPass(failure)) return;
+    outage = std::move(failure);
     connector_.Connect();
   });
   return outage;

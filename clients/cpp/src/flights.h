@@ -1,6 +1,7 @@
 #ifndef CISTERN_CLIENTS_CPP_SRC_FLIGHTS_H_
 #define CISTERN_CLIENTS_CPP_SRC_FLIGHTS_H_
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <future>
@@ -14,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "cistern/client/options.h"
 #include "cistern/client/values.h"
+#include "clients/cpp/src/call.h"
 
 namespace cistern::client::internal {
 
@@ -22,32 +24,41 @@ namespace cistern::client::internal {
 class Flights {
  public:
   struct Flight {
+    TimePoint start = Clock::now();
     std::promise<absl::StatusOr<Value>> promise;
     std::shared_future<absl::StatusOr<Value>> outcome = promise.get_future();
   };
 
-  // The key's flight, and whether the caller must lead it and then Land() it.
-  std::pair<std::shared_ptr<Flight>, bool> Join(const std::string& key) {
+  explicit Flights(Duration load_timeout) : load_timeout_(load_timeout) {}
+
+  // The key's flight, and whether the caller must lead it and then Land() it. One that is overdue
+  // may hang, and is replaced.
+  std::pair<std::shared_ptr<Flight>, bool> Join(const std::string& key, bool strict) {
     const std::scoped_lock lock(mutex_);
-    const auto [entry, is_new] = flights_.try_emplace(key);
-    if (is_new) entry->second = std::make_shared<Flight>();
-    return {entry->second, is_new};
+    std::shared_ptr<Flight>& flight = tables_[strict ? 1 : 0][key];
+    const bool leads = flight == nullptr || Clock::now() - flight->start >= load_timeout_;
+    if (leads) flight = std::make_shared<Flight>();
+    return {flight, leads};
   }
 
   void Land(const std::string& key, Flight& flight, absl::StatusOr<Value> outcome) {
     const std::scoped_lock lock(mutex_);
-    const auto entry = flights_.find(key);
-    if (entry != flights_.end() && entry->second.get() == &flight) flights_.erase(entry);
+    for (Table& table : tables_) {
+      const auto entry = table.find(key);
+      if (entry != table.end() && entry->second.get() == &flight) table.erase(entry);
+    }
     flight.promise.set_value(std::move(outcome));
   }
 
   void Forget(const Strings& keys) {
     const std::scoped_lock lock(mutex_);
-    for (const std::string& key : keys) flights_.erase(key);
+    for (Table& table : tables_) {
+      for (const std::string& key : keys) table.erase(key);
+    }
   }
   void ForgetAll() {
     const std::scoped_lock lock(mutex_);
-    flights_.clear();
+    for (Table& table : tables_) table.clear();
   }
 
   // False if too many are under way.
@@ -68,8 +79,11 @@ class Flights {
   }
 
  private:
+  using Table = absl::flat_hash_map<std::string, std::shared_ptr<Flight>>;
+
+  const Duration load_timeout_;
   std::mutex mutex_;
-  absl::flat_hash_map<std::string, std::shared_ptr<Flight>> flights_;
+  std::array<Table, 2> tables_;  // By `fail_if_unreachable`, so that each caller's own decides.
   std::list<std::future<void>> background_;
 };
 

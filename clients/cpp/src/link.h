@@ -53,7 +53,6 @@ class Link : public std::enable_shared_from_this<Link> {
   // Why the stream ended, for one of its calls.
   absl::Status Ending(bool writes) const { return StatusOf(end_, *context_, writes); }
 
-  const std::string& address() const { return address_; }
   const std::string& token() const { return token_; }
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   bool Gathers(const Call& call) const {

@@ -40,7 +40,7 @@ class Load {
 
   absl::StatusOr<Value> Get() {
     const std::string full_key = session_.Key(key_);
-    const auto [flight, leads] = session_.flights.Join(full_key);
+    const auto [flight, leads] = session_.flights.Join(full_key, options_.fail_if_unreachable);
     if (!leads) {
       const bool landed =
           flight->outcome.wait_for(settings().load_timeout) == std::future_status::ready;

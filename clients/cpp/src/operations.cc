@@ -1,8 +1,8 @@
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -20,6 +20,8 @@ using internal::kReads;
 using internal::kWrites;
 using internal::ReplyOf;
 using internal::ToWire;
+
+static_assert(!std::is_constructible_v<Expected, Value>, "a miss must not lift a condition");
 
 void SetExpiry(const Expiry& expiry, auto& request) {
   if (expiry.ttl) *request.mutable_ttl() = ToWire(*expiry.ttl);
@@ -76,14 +78,21 @@ Request<bool> Client::Set(std::string_view key, std::string_view value, const Se
   request.set_persist(options.persist);
   request.set_if_absent(options.if_absent);
   request.set_if_present(options.if_present);
-  if (options.if_equal) request.set_if_equal(*options.if_equal);
+  if (const Value& expected = options.if_equal.value()) request.set_if_equal(*expected);
   return draft.Make<bool>(kWrites, [](Answer& answer) { return answer.result->set().stored(); });
 }
 
-Request<bool> Client::Delete(std::string_view key, const Value& if_equal) {
+Request<bool> Client::Delete(std::string_view key) {
+  Draft draft(*session_);
+  draft.OnKey(key, &v1::Operation::mutable_delete_);
+  return draft.Make<bool>(kWrites,
+                          [](Answer& answer) { return answer.result->delete_().deleted(); });
+}
+
+Request<bool> Client::Delete(std::string_view key, std::string_view if_equal) {
   Draft draft(*session_);
   auto& request = draft.OnKey(key, &v1::Operation::mutable_delete_);
-  if (if_equal) request.set_if_equal(*if_equal);
+  request.set_if_equal(std::string(if_equal));
   return draft.Make<bool>(kWrites,
                           [](Answer& answer) { return answer.result->delete_().deleted(); });
 }
@@ -298,7 +307,7 @@ Request<Reply> Client::Execute(const Strings& args) {
       return ReplyOf(answer.As<v1::ExecuteResponse>().reply());
     });
   }
-  for (std::size_t i = 1; i < args.size(); ++i) draft.AddKey(args[i]);  // Any may be one.
+  for (const std::string& key : internal::KeysOf(args)) draft.AddKey(key);
   return draft.Make<Reply>(
       kWrites, [](Answer& answer) { return ReplyOf(answer.result->execute().reply()); });
 }

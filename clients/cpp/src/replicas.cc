@@ -113,7 +113,7 @@ std::string Settings::SampledTrace() const {
 }
 
 absl::StatusOr<std::vector<Replica>> FindReplicas(const Strings& addresses,
-                                                  const std::string& last) {
+                                                  const std::optional<Replica>& last) {
   std::vector<Replica> found;
   absl::Status failure;
   for (const std::string& address : addresses) {
@@ -123,9 +123,11 @@ absl::StatusOr<std::vector<Replica>> FindReplicas(const Strings& addresses,
       failure.Update(Resolve(address, found));
     }
   }
+  if (found.empty() && last) found.push_back(*last);
   if (found.empty()) return failure;
   std::ranges::shuffle(found, std::random_device());
-  std::ranges::partition(found, [&](const Replica& each) { return each.address != last; });
+  std::ranges::partition(
+      found, [&](const Replica& each) { return !last || each.address != last->address; });
   return found;
 }
 

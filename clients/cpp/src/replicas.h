@@ -31,9 +31,10 @@ struct Replica {
   std::string name;     // The host, as it was given.
 };
 
-// Asks the resolver, and so may block. The order is random, except that `last` comes last.
+// Asks the resolver, and so may block. The order is random, except that `last` comes last, or
+// alone if none is found.
 absl::StatusOr<std::vector<Replica>> FindReplicas(const Strings& addresses,
-                                                  const std::string& last);
+                                                  const std::optional<Replica>& last);
 
 absl::StatusOr<std::shared_ptr<grpc::Channel>> OpenChannel(const Replica& replica,
                                                            const std::optional<Tls>& tls);

@@ -29,7 +29,7 @@ class Session {
 
   const Settings settings;
   Dispatcher dispatcher{settings};
-  Flights flights;
+  Flights flights{settings.load_timeout};
   std::once_flag closing;
 };
 

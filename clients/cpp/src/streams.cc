@@ -44,12 +44,12 @@ absl::Status ReadAll(Session& session, internal::Nature nature,
 
 class ReconnectingSubscription final : public Subscription {
  public:
-  ReconnectingSubscription(Session& session, v1::SubscribeRequest request)
-      : session_(session), request_(std::move(request)) {}
+  ReconnectingSubscription(std::shared_ptr<Session> session, v1::SubscribeRequest request)
+      : session_(std::move(session)), request_(std::move(request)) {}
 
   absl::Status Open() {
     auto stream = Reader<v1::SubscribeResponse>::Open(
-        session_, internal::kReads,
+        *session_, internal::kReads,
         [this](Stub& stub, auto* context) { return stub.Subscribe(context, request_); });
     if (!stream.ok()) return stream.status();
     std::unique_lock lock(mutex_);
@@ -86,11 +86,11 @@ class ReconnectingSubscription final : public Subscription {
       return stream_->status().ok() ? Failure("SHUTTING_DOWN", "Cistern ended the subscription")
                                     : stream_->status();
     }
-    std::string& channel = response.mutable_channel()->erase(0, session_.settings.prefix.size());
+    std::string& channel = response.mutable_channel()->erase(0, session_->settings.prefix.size());
     return Event{std::move(channel), std::move(*response.mutable_payload()), response.gap()};
   }
 
-  Session& session_;
+  const std::shared_ptr<Session> session_;
   const v1::SubscribeRequest request_;
   std::mutex mutex_;  // For changing `stream_`, and for using it from Close().
   std::unique_ptr<Reader<v1::SubscribeResponse>> stream_;
@@ -103,10 +103,11 @@ class BorrowedConnection final : public Connection {
       internal::RpcStream<grpc::ClientReaderWriter<v1::BorrowRequest, v1::BorrowResponse>,
                           v1::BorrowResponse>;
 
-  BorrowedConnection(Session& session, std::unique_ptr<Stream> stream, std::string_view routing_key)
-      : session_(session), stream_(std::move(stream)) {
-    request_.set_cache(session.settings.cache);
-    if (!routing_key.empty()) request_.set_routing_key(session.Key(routing_key));
+  BorrowedConnection(std::shared_ptr<Session> session, std::unique_ptr<Stream> stream,
+                     std::string_view routing_key)
+      : session_(std::move(session)), stream_(std::move(stream)) {
+    request_.set_cache(session_->settings.cache);
+    if (!routing_key.empty()) request_.set_routing_key(session_->Key(routing_key));
   }
 
   ~BorrowedConnection() override {
@@ -116,11 +117,12 @@ class BorrowedConnection final : public Connection {
   }
 
   absl::StatusOr<Reply> Execute(const Strings& args) override {
+    if (session_->dispatcher.closed()) return internal::Closed();
     request_.mutable_args()->Assign(args.begin(), args.end());
     if (auto* rpc = stream_->rpc()) rpc->Write(request_);
     v1::BorrowResponse response;
     const bool answered = stream_->Read(response);
-    session_.flights.ForgetAll();
+    session_->flights.ForgetAll();
     if (!answered)
       return stream_->status().ok() ? Failure("CLOSED", "the connection has been given back")
                                     : stream_->status();
@@ -129,7 +131,7 @@ class BorrowedConnection final : public Connection {
   }
 
  private:
-  Session& session_;
+  const std::shared_ptr<Session> session_;
   const std::unique_ptr<Stream> stream_;
   v1::BorrowRequest request_;
 };
@@ -174,7 +176,7 @@ absl::StatusOr<std::unique_ptr<Subscription>> Client::Subscribe(const Strings& c
   request.set_cache(session_->settings.cache);
   for (const std::string& channel : channels) request.add_channels(Key(channel));
   for (const std::string& pattern : patterns) request.add_patterns(session_->Pattern(pattern));
-  auto subscription = std::make_unique<ReconnectingSubscription>(*session_, std::move(request));
+  auto subscription = std::make_unique<ReconnectingSubscription>(session_, std::move(request));
   if (absl::Status opened = subscription->Open(); !opened.ok()) return opened;
   return subscription;
 }
@@ -183,7 +185,7 @@ absl::StatusOr<std::unique_ptr<Connection>> Client::Borrow(std::string_view rout
   auto stream = BorrowedConnection::Stream::Open(
       *session_, internal::kWrites, [](Stub& stub, auto* context) { return stub.Borrow(context); });
   if (!stream.ok()) return stream.status();
-  return std::make_unique<BorrowedConnection>(*session_, *std::move(stream), routing_key);
+  return std::make_unique<BorrowedConnection>(session_, *std::move(stream), routing_key);
 }
 
 }  // namespace cistern::client

@@ -49,7 +49,8 @@ class Client {
   Request<Value> Get(std::string_view key, bool bypass_near_cache = false);
   // False only if the condition did not hold.
   Request<bool> Set(std::string_view key, std::string_view value, const SetOptions& options = {});
-  Request<bool> Delete(std::string_view key, const Value& if_equal = {});
+  Request<bool> Delete(std::string_view key);
+  Request<bool> Delete(std::string_view key, std::string_view if_equal);
   Request<Value> GetAndDelete(std::string_view key);
   Request<Value> GetAndExpire(std::string_view key, Duration ttl);
   Request<bool> Exists(std::string_view key);
@@ -120,9 +121,9 @@ class Client {
   absl::StatusOr<std::unique_ptr<Connection>> Borrow(std::string_view routing_key = {});
 
  private:
-  explicit Client(std::unique_ptr<internal::Session> session);
+  explicit Client(std::shared_ptr<internal::Session> session);
 
-  const std::unique_ptr<internal::Session> session_;
+  const std::shared_ptr<internal::Session> session_;  // With its subscriptions and connections.
 };
 
 }  // namespace cistern::client

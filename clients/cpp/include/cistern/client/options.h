@@ -2,11 +2,13 @@
 #define CISTERN_CLIENTS_CPP_INCLUDE_CISTERN_CLIENT_OPTIONS_H_
 
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 
@@ -38,6 +40,21 @@ struct Options {
   std::function<void(const absl::Status&)> on_error;
 };
 
+// The value that a key must have. No optional converts to it, since one taken from a miss would
+// lift the condition.
+class Expected {
+ public:
+  Expected() = default;
+  template <std::convertible_to<std::string_view> Text>
+  Expected(const Text& text)  // NOLINT(google-explicit-constructor)
+      : value_(std::string_view(text)) {}
+
+  const std::optional<std::string>& value() const { return value_; }
+
+ private:
+  std::optional<std::string> value_;
+};
+
 // At most one expiry and one condition. With no expiry, the cache's default applies.
 struct SetOptions {
   std::optional<Duration> ttl;
@@ -45,7 +62,7 @@ struct SetOptions {
   bool persist = false;
   bool if_absent = false;
   bool if_present = false;
-  std::optional<std::string> if_equal;
+  Expected if_equal;
 };
 
 // It applies to a write that creates the key, or with `refresh_ttl` to every write.

@@ -15,20 +15,19 @@ struct Event {
   bool gap = false;
 };
 
-// In force until it is closed or destroyed. It reconnects by itself, and must not outlive its
-// client.
+// In force until it is closed or destroyed. It reconnects by itself.
 class Subscription {
  public:
   virtual ~Subscription() = default;
 
-  // Waits for an event, on one thread at a time. Fails with CLOSED after Close().
+  // Waits for an event, on one thread at a time. Fails with CLOSED after Close(), or its client's.
   virtual absl::StatusOr<Event> Next() = 0;
   // From any thread.
   virtual void Close() = 0;
 };
 
 // One Redis connection, for WATCH and MULTI. Its destructor returns once the connection is back in
-// its pool. It is for one thread, and must not outlive its client.
+// its pool. It is for one thread, and fails with CLOSED once its client is closed or destroyed.
 class Connection {
  public:
   virtual ~Connection() = default;
