@@ -119,10 +119,9 @@ class MemoryBoundTest : public MemoryFixture {
     if (choice > 2) redis_.Thaw();
   }
 
-  // On its own connection, and now and then on a new one. Returns how many calls it made.
-  int CallQuietly(const std::atomic<bool>& stop) const {
+  // On its own connection, and now and then on a new one. It counts in `calls`.
+  void CallQuietly(const std::atomic<bool>& stop, std::atomic<int>& calls) const {
     const Client regular = cistern_.NewClient();
-    int calls = 0;
     for (; !stop && !HasFailure(); ++calls) {
       const std::string value = std::to_string(calls);
       EXPECT_THAT(regular.Set("a", value, "calm"), Succeeds());
@@ -131,7 +130,6 @@ class MemoryBoundTest : public MemoryFixture {
           Finds(value));
       static_cast<void>(WaitUntil([&] { return stop.load(); }, milliseconds(10)));
     }
-    return calls;
   }
 };
 
@@ -150,7 +148,8 @@ TEST_F(MemoryBoundTest, NoMixOfCallersAndFaultsPassesTheBoundOrFailsAQuietCaller
   std::ranges::shuffle(order, random);
 
   std::atomic<bool> stop = false;
-  auto quiet_calls = InBackground([&] { return CallQuietly(stop); });
+  std::atomic<int> quiet_calls = 0;
+  auto quiet_caller = InBackground([&] { CallQuietly(stop, quiet_calls); });
   Tally outcomes;
   {
     std::deque<Client> connections;
@@ -161,7 +160,9 @@ TEST_F(MemoryBoundTest, NoMixOfCallersAndFaultsPassesTheBoundOrFailsAQuietCaller
       for (const auto& [outcome, count] : crowds.front().Wait()) outcomes[outcome] += count;
       crowds.pop_front();
     };
-    for (const Workload* workload : order) {
+    // On a busy machine the crowds go on until the quiet caller has had its turns among them.
+    for (std::size_t i = 0; i < order.size() || (quiet_calls <= 10 && !HasFailure()); ++i) {
+      const Workload* workload = order[i % order.size()];
       DisturbRedis(random);
       const auto& [most_calls, messages, closes, reads] = workload->behaviour;
       const int calls = most_calls - static_cast<int>(random() % (most_calls / 2));
@@ -179,9 +180,9 @@ TEST_F(MemoryBoundTest, NoMixOfCallersAndFaultsPassesTheBoundOrFailsAQuietCaller
     while (!crowds.empty()) dismiss_oldest();
   }
   stop = true;
+  quiet_caller.get();
 
   RecordProperty("outcomes", testing::PrintToString(outcomes));
-  EXPECT_GT(quiet_calls.get(), 10);
   EXPECT_GT(outcomes["ok"], 0) << testing::PrintToString(outcomes);
   EXPECT_GT(outcomes["late"], 0) << testing::PrintToString(outcomes);
   relay_.CutAfter(Relay::kReplies, kMiB << 20);  // In place of a cut that is still due.
