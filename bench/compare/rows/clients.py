@@ -40,7 +40,7 @@ LANGUAGES = {
     "go": Language("go", 64, "redigo", "redigo", 1.3),
     "python": Language("python", 16, "redis-py", "redis-py", 1.5),
     "asyncio": Language("python", 64, "redis-py", "redis-py", 1.5),
-    "node": Language("node", 64, "ioredis", "ioredis", 1.3, warm_up_rounds=2),
+    "node": Language("node", 64, "ioredis", "ioredis", 1.3, warm_up_rounds=4),
     "java": Language("java", 64, BENCHMARK, STUB, 3, warm_up_rounds=10),
     "cpp": Language("cpp", 64, BENCHMARK, TWEMPROXY, 1.5),
 }

@@ -24,9 +24,10 @@ export class Dispatcher implements Events {
 
   private readonly connector: Connector;
   private readonly order = new KeyOrder();
-  private readonly calls = new Set<Call>();
+  private calls = new Set<Call>();
   private bytes = 0;
   private count = 0;
+  private renewAt = 0;
   private flushing = false;
   private alarm?: NodeJS.Timeout;
   private alarmAt = Infinity;
@@ -123,6 +124,7 @@ export class Dispatcher implements Events {
     const now = performance.now();
     const gathered: Call[] = [];
     link.used = true;
+    if (this.count >= this.renewAt) this.renewTables(link);
     // To start one call may add candidates, which this loop then reaches.
     for (const call of this.order.candidates) {
       const shares = !call.method && call.request.length <= link.gatheredBytes;
@@ -138,6 +140,14 @@ export class Dispatcher implements Events {
     }
     this.order.candidates = [];
     sendGathered(gathered, link, now);
+  }
+
+  /** V8 keeps all that passes through an old Map or Set until a full collection, which is slow. */
+  private renewTables(link: Link): void {
+    this.renewAt = this.count + this.calls.size + 200;
+    this.calls = new Set(this.calls);
+    link.unanswered = new Map(link.unanswered);
+    this.order.renewTable();
   }
 
   private start(call: Call, link: Link, route: object, now: number): boolean {

@@ -21,7 +21,7 @@ class Line {
 export class KeyOrder {
   /** May be able to start. One may repeat. */
   candidates: Call[] = [];
-  private readonly lines = new Map<string, Line>();
+  private lines = new Map<string, Line>();
 
   add(call: Call): void {
     for (const key of call.keys) {
@@ -86,6 +86,10 @@ export class KeyOrder {
       line.waiting.splice(line.waiting.indexOf(call), 1);
       this.review(key, line);
     }
+  }
+
+  renewTable(): void {
+    this.lines = new Map(this.lines);
   }
 
   private review(key: string, line: Line): void {

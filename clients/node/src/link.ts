@@ -17,7 +17,7 @@ export type Duplex = grpc.ClientDuplexStream<Buffer, Buffer>;
 export class Link {
   readonly header: Uint8Array;
   readonly multiplex: Duplex;
-  readonly unanswered = new Map<number, Call>();
+  unanswered = new Map<number, Call>();
   nextIndex = 0;
   /** Calls of their own. */
   users = 0;

@@ -15,9 +15,10 @@ from cistern._connector import Connector
 from cistern._errors import CisternError
 from cistern._gathering import pack
 from cistern._key_order import KeyOrder
-from cistern._link import SERVICE, Link
+from cistern._link import Link
 from cistern._options import Options
 from cistern._replicas import check_not_forked, note_first_call
+from cistern._wakeups import Wakeups
 from cistern.v1 import cache_pb2 as pb
 
 MOST_TRIES = 5
@@ -40,14 +41,18 @@ class Dispatcher:
         self._connector = Connector(options, self._lock, self)
         self._order = KeyOrder()
         self._calls: set[Call[Any]] = set()
-        self._bytes = self._count = 0
+        self._wakeups = Wakeups()
+        self._bytes = self._count = self._last_caller = 0
         self._ended_leases: SimpleQueue[tuple[Link, CisternError | None]] = SimpleQueue()
         self._alarm = threading.Condition(self._lock)
         self._alarm_at = 0.0
         self._timer: threading.Thread | None = None
 
-    def submit(self, call: Call[Any]) -> None:
-        """Raises CisternError, or else calls `call.done` once."""
+    def submit(self, call: Call[Any]) -> Link | None:
+        """Raises CisternError, or else calls `call.done` once.
+
+        A caller that blocks must send_and_wait() if it is given a link, and always say resumed().
+        """
         check_not_forked()
         options = self._options
         with self._lock:
@@ -70,6 +75,32 @@ class Dispatcher:
                 self._timer = threading.Thread(target=self._keep_time, name="cistern", daemon=True)
                 self._timer.start()
             self._wake_by(call.deadline)
+            link = self._connector.current
+            if self._is_lone(call) and link and self._start(call, link, call, monotonic()):
+                self._order.candidates.clear()
+                link.users += 1
+                link.used = True
+                return link
+            self.stir()
+            return None
+
+    def send_and_wait(self, call: Call[Any], link: Link) -> None:
+        """Saves a lone caller the way through three of gRPC's threads."""
+        try:
+            outcome = link.unary(call, wait=True)
+        except grpc.RpcError as error:
+            outcome = link.error_of(error, call.writes)
+        except ValueError as error:
+            outcome = CisternError("CISTERN_UNREACHABLE", str(error))
+        except BaseException:
+            with self._lock:
+                self._release(link)
+            raise
+        self._conclude(call, link, outcome)
+
+    def resumed(self, call: Call[Any]) -> None:
+        with self._lock:
+            self._wakeups.resumed(call)
             self.stir()
 
     def cancel(self, call: Call[Any]) -> None:
@@ -112,7 +143,8 @@ class Dispatcher:
             self._timer.join()
 
     def stir(self) -> None:
-        if not self._order.candidates:
+        # Threads that are waking will soon make more calls, which can share the next message.
+        if self._wakeups.pending or not self._order.candidates:
             return
         if link := self._connector.current:
             link.wake()
@@ -169,6 +201,11 @@ class Dispatcher:
         for call in [call for call in self._calls if not call.link]:
             self._finish(call, CisternError(error.reason, error.message))
 
+    def _is_lone(self, call: Call[Any]) -> bool:
+        former, self._last_caller = self._last_caller, threading.get_ident()
+        brief = call.blocks_caller and call.method != LEASE and not call.extra_time
+        return brief and former == self._last_caller and len(self._calls) == 1
+
     def _start(self, call: Call[Any], link: Link, route: object, now: float) -> bool:
         if call.finished or call.link or call.not_before or not self._order.may_start(call, route):
             return False
@@ -186,16 +223,10 @@ class Dispatcher:
         return not call.finished
 
     def _send_alone(self, call: Call[Any], link: Link) -> None:
-        metadata = [*link.metadata, ("traceparent", call.trace)] if call.trace else link.metadata
         try:
-            rpc = link.channel.unary_unary(SERVICE + (call.method or "Batch")).future(
-                link.header + call.request, call.deadline - monotonic(), metadata
-            )
-        except ValueError as error:  # The link has just been closed, or gRPC refuses the trace.
-            with self._lock:
-                self._release(link)
-                self._fail(call, CisternError("CISTERN_UNREACHABLE", str(error)))
-                self.stir()
+            rpc = link.unary(call, wait=False)
+        except ValueError as error:
+            self._conclude(call, link, CisternError("CISTERN_UNREACHABLE", str(error)))
             return
         with self._lock:
             call.cancel_rpc = rpc.cancel
@@ -205,18 +236,22 @@ class Dispatcher:
 
     def _take_response(self, call: Call[Any], link: Link, rpc: grpc.Future) -> None:
         failed = rpc.code() != grpc.StatusCode.OK
-        error = link.error_of(rpc, call.writes) if failed else None
-        response = b"" if failed else rpc.result()
+        self._conclude(call, link, link.error_of(rpc, call.writes) if failed else rpc.result())
+
+    def _conclude(self, call: Call[Any], link: Link, outcome: bytes | CisternError) -> None:
+        """For a call of its own, without the lock."""
         with self._lock:
-            # A call that has ended was cancelled here, which says nothing about the link.
-            self._release(link, None if call.finished else error)
-            if error:
-                self._fail(call, error, on_new_link=error.reason == "UNAUTHENTICATED")
-            elif call.method is None:
-                self._take_result(call, pb.BatchResponse.FromString(response).results[0])
-            elif not call.finished:
-                call.answer = response
-                self._finish(call, None)
+            if isinstance(outcome, CisternError):
+                # A call that has ended was cancelled here, which says nothing about the link.
+                self._release(link, None if call.finished else outcome)
+                self._fail(call, outcome, on_new_link=outcome.reason == "UNAUTHENTICATED")
+            else:
+                self._release(link)
+                if call.method is None:
+                    self._take_result(call, pb.BatchResponse.FromString(outcome).results[0])
+                elif not call.finished:
+                    call.answer = outcome
+                    self._finish(call, None)
             self.stir()
 
     def _release(self, link: Link, error: CisternError | None = None) -> None:
@@ -266,7 +301,10 @@ class Dispatcher:
         self._calls.remove(call)
         self._bytes -= len(call.request)
         call.finished, call.error, call.cancel_rpc = True, error, None
-        call.done()
+        if call.blocks_caller:
+            self._wakeups.add(call)
+        else:
+            call.done()
         if self.closed and not self._calls:
             self._alarm.notify()
 
@@ -304,6 +342,7 @@ class Dispatcher:
 
     def _sweep(self, now: float) -> None:
         self._take_back_leases()
+        self._wakeups.skip_first()
         for call in [call for call in self._calls if call.deadline <= now]:
             self._expire(call)
         for call in self._calls:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from queue import SimpleQueue
+from time import monotonic
 from typing import Any
 
 import grpc
@@ -21,7 +22,7 @@ _MOST_GATHERED = 1024
 
 
 class Link:
-    """All but read() and close() is for the holder of the dispatcher's lock."""
+    """All but read(), unary() and close() is for the holder of the dispatcher's lock."""
 
     def __init__(
         self, replica: Replica, options: Options, take: Callable[["Link"], list[bytes]]
@@ -59,6 +60,16 @@ class Link:
             raise CisternError("SHUTTING_DOWN", "Cistern ended the stream") from None
         except grpc.RpcError as error:
             raise self.error_of(error, writes=True) from None
+
+    def unary(self, call: Call[Any], wait: bool) -> Any:
+        """Sends a call of its own. Gives its response, or else gRPC's future of that.
+
+        Raises ValueError if the link has just been closed, or gRPC refuses the trace.
+        """
+        method = self.channel.unary_unary(SERVICE + (call.method or "Batch"))
+        metadata = [*self.metadata, ("traceparent", call.trace)] if call.trace else self.metadata
+        send = method if wait else method.future
+        return send(self.header + call.request, call.deadline - monotonic(), metadata)
 
     def error_of(self, error: grpc.RpcError, writes: bool) -> CisternError:
         if self.is_silent():

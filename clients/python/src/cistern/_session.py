@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar, Unpack
 
 from cistern._call import Call
 from cistern._dispatcher import Dispatcher
+from cistern._link import Link
 from cistern._loading import Flights
 from cistern._operations import Operations
 from cistern._options import OptionKeywords, Options
@@ -31,7 +32,9 @@ class Session(Operations):
         view._timeout = wait_seconds("timeout", timeout)
         return view
 
-    def _submit(self, call: Call[Any], done: Callable[[], object], timeout: float | None) -> None:
+    def _submit(
+        self, call: Call[Any], done: Callable[[], object], timeout: float | None
+    ) -> Link | None:
         if timeout is None:
             timeout = self._timeout
         if timeout is None:
@@ -40,18 +43,23 @@ class Session(Operations):
         call.done = done
         if self._options.traceparent:
             call.trace = self._options.sampled_trace()
-        self._dispatcher.submit(call)
+        link = self._dispatcher.submit(call)
         if call.writes:
             self._flights.forget(call.keys)
+        return link
 
     def _wait_for(self, call: Call[T], timeout: float | None = None) -> T:
         answered = threading.Lock()
         answered.acquire()
         call.blocks_caller = True
-        self._submit(call, answered.release, timeout)
+        link = self._submit(call, answered.release, timeout)
         try:
+            if link:
+                self._dispatcher.send_and_wait(call, link)
             answered.acquire()
         except BaseException:
             self._dispatcher.cancel(call)
             raise
+        finally:
+            self._dispatcher.resumed(call)
         return call.outcome()
