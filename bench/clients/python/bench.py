@@ -14,7 +14,6 @@ from cistern.v1.cache_pb2_grpc import CacheServiceStub
 from redis.asyncio.client import Redis as AsyncRedis
 from redis.client import Redis
 
-
 STYLE, CISTERN, REDIS = sys.argv[1:4]
 CALLERS, WRITE_EVERY, ROUNDS = map(int, sys.argv[4:7])
 SECONDS = float(sys.argv[7])

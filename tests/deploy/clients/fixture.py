@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import cistern
-import plain_stubs
 import grpc
+import plain_stubs
 from cistern.v1.cache_pb2_grpc import CacheServiceStub
 from support.processes import (
     PROGRAMS,
