@@ -13,6 +13,7 @@ import { sendGathered } from "./gathering";
 import { KeyOrder } from "./key-order";
 import type { Link } from "./link";
 import type { Settings } from "./options";
+import { Pacer } from "./pacer";
 import { errorOfResult, numberOf } from "./values";
 import { pb } from "./wire";
 
@@ -25,6 +26,7 @@ export class Dispatcher implements Events {
   private readonly connector: Connector;
   private readonly order = new KeyOrder();
   private calls = new Set<Call>();
+  private readonly pacer = new Pacer(() => this.calls.size);
   private bytes = 0;
   private count = 0;
   private renewAt = 0;
@@ -83,7 +85,7 @@ export class Dispatcher implements Events {
       this.onEmpty = resolve;
       for (const call of this.calls)
         if (call.extraMs) this.abandon(call, "CLOSED", "the client was closed");
-      if (!this.calls.size) resolve();
+      if (!this.calls.size) this.pacer.add(resolve);
     }).then(() => {
       clearTimeout(this.alarm);
       this.connector.close();
@@ -199,8 +201,8 @@ export class Dispatcher implements Events {
     this.calls.delete(call);
     this.bytes -= call.request.length;
     call.finished = true;
-    call.done(error, answer);
-    if (!this.calls.size) this.onEmpty?.();
+    this.pacer.add(() => call.done(error, answer));
+    if (!this.calls.size && this.onEmpty) this.pacer.add(this.onEmpty);
   }
 
   private expire(call: Call): void {
