@@ -1,6 +1,7 @@
 """get_or_load."""
 
 import time
+from concurrent import futures
 
 from support.processes import free_ports, wait_for
 
@@ -17,6 +18,12 @@ class LoadingTest(ConformanceTest):
         load = cache.start("get_or_load", **{"key": "k", "ttl": 100, **arguments})
         cache.await_loads(loads + 1)
         return load
+
+    def impatient_client(self):
+        """It has connected already, so that its load_timeout is not spent on that."""
+        cache = self.client(self.cistern, claim_ttl=1, load_timeout=2)
+        cache.get(key="k")
+        return cache
 
     def begin_wait(self, cache):
         """For another process's load."""
@@ -47,10 +54,12 @@ class LoadingTest(ConformanceTest):
         self.assertEqual((load.result(), self.redis("GET", "k")), ("v", "v"))
 
     def test_load_timeout_bounds_the_claim_and_the_wait(self):
-        cache = self.client(self.cistern, claim_ttl=0.6, load_timeout=1)
-        load = self.begin_load(cache)
+        cache = self.impatient_client()
+        # Together, since a caller who comes after load_timeout would start a load of its own.
+        calls = [cache.start("get_or_load", key="k", ttl=100) for _ in range(2)]
+        (waiter,), (load,) = futures.wait(calls, 20, futures.FIRST_COMPLETED)
         with self.fails("TIMEOUT"):
-            cache.get_or_load(key="k", ttl=100)
+            waiter.result()
         wait_for("the claim's end", lambda: self.redis("DBSIZE") == "0")
         other = self.begin_load(self.client(self.cistern))
         cache.supply(value="late")
@@ -60,7 +69,7 @@ class LoadingTest(ConformanceTest):
         self.assertEqual((cache.loads, other.done()), (1, False))
 
     def test_a_hung_loader_is_not_joined_for_ever(self):
-        cache = self.client(self.cistern, claim_ttl=0.6, load_timeout=1)
+        cache = self.impatient_client()
         self.begin_load(cache)
         wait_for("the claim's end", lambda: self.redis("DBSIZE") == "0")
         self.redis("SET", "k", "v")
