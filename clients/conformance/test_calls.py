@@ -140,8 +140,13 @@ class CallsTest(ConformanceTest):
             self.cache.borrow(commands=[["WATCH", "n"], ["LPUSH", "n", "x"]])
         with self.fails("NOT_ALLOWED"):
             self.cache.borrow(commands=[["PING"], ["FLUSHALL"]])
-        idle = ("cistern_pool_idle_connections", 'lane="exclusive"')
-        wait_for("the return", lambda: self.cistern.metric(*idle) == 1)
+
+        def pool(name):
+            return self.cistern.metric(f"cistern_pool_{name}", 'lane="exclusive"')
+
+        # A scope gets a new connection if the last scope's is still being reset.
+        wait_for("the returns", lambda: pool("idle_connections") == pool("created_total"))
+        self.assertEqual(pool("returned_total"), 3)
 
     def test_a_blocking_command_holds_up_nothing_and_has_its_own_time(self):
         cache = self.client(self.cistern, timeout=2)
