@@ -97,7 +97,7 @@ absl::StatusOr<Settings> Settings::Of(std::string_view address, Options options)
 absl::StatusOr<std::string> Settings::ReadToken() const {
   const absl::StatusOr<std::string> text = token_file.empty() ? token : ReadSecret(token_file);
   if (!text.ok()) return text.status();
-  const std::string bare(absl::StripAsciiWhitespace(absl::StripPrefix(*text, "\xEF\xBB\xBF")));
+  std::string bare(absl::StripAsciiWhitespace(absl::StripPrefix(*text, "\xEF\xBB\xBF")));
   if (std::ranges::all_of(bare, absl::ascii_isprint) && (!bare.empty() || token_file.empty()))
     return bare;
   return Failure("UNAUTHENTICATED", (token_file.empty() ? "token" : token_file) +

@@ -158,7 +158,7 @@ absl::StatusOr<std::int64_t> Client::DeleteMatching(std::string_view match) {
   request.set_cache(session_->settings.cache);
   request.set_match(session_->Pattern(match));
   std::int64_t deleted = 0;
-  const absl::Status status = ReadAll<v1::DeleteMatchingResponse>(
+  absl::Status status = ReadAll<v1::DeleteMatchingResponse>(
       *session_, internal::kWrites,
       [&](Stub& stub, auto* context) { return stub.DeleteMatching(context, request); },
       [&](const v1::DeleteMatchingResponse& progress) {

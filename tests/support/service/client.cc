@@ -3,23 +3,17 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/support/channel_arguments.h>
 
-#include "absl/synchronization/notification.h"
-#include "absl/time/time.h"
+#include "absl/base/internal/sysinfo.h"
 #include "tests/support/temp_dir.h"
 
 namespace cistern::test {
 namespace {
 
-// The first wait on any absl::Mutex looks for a file, and leaves ENOENT in errno. gRPC 1.51 takes a
-// lock between connect() and its look at errno, and would then fail that connection.
-void SpendAbseilsFirstWait() {
-  [[maybe_unused]] static const bool spent =
-      absl::Notification().WaitForNotificationWithTimeout(absl::Milliseconds(1));
-}
-
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address,
                                            const ClientOptions& options) {
-  SpendAbseilsFirstWait();
+  // Abseil first asks for this when two threads wait for one mutex, and leaves ENOENT in errno.
+  // gRPC 1.51 takes a lock between connect() and its look at errno, and would fail that connection.
+  absl::base_internal::NominalCPUFrequency();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
