@@ -88,10 +88,8 @@ class Dispatcher:
         """Saves a lone caller the way through three of gRPC's threads."""
         try:
             outcome = link.unary(call, wait=True)
-        except grpc.RpcError as error:
-            outcome = link.error_of(error, call.writes)
-        except ValueError as error:
-            outcome = CisternError("CISTERN_UNREACHABLE", str(error))
+        except CisternError as error:
+            outcome = error
         except BaseException:
             with self._lock:
                 self._release(link)
@@ -225,8 +223,8 @@ class Dispatcher:
     def _send_alone(self, call: Call[Any], link: Link) -> None:
         try:
             rpc = link.unary(call, wait=False)
-        except ValueError as error:
-            self._conclude(call, link, CisternError("CISTERN_UNREACHABLE", str(error)))
+        except CisternError as error:
+            self._conclude(call, link, error)
             return
         with self._lock:
             call.cancel_rpc = rpc.cancel

@@ -64,12 +64,17 @@ class Link:
     def unary(self, call: Call[Any], wait: bool) -> Any:
         """Sends a call of its own. Gives its response, or else gRPC's future of that.
 
-        Raises ValueError if the link has just been closed, or gRPC refuses the trace.
+        Raises CisternError.
         """
         method = self.channel.unary_unary(SERVICE + (call.method or "Batch"))
         metadata = [*self.metadata, ("traceparent", call.trace)] if call.trace else self.metadata
         send = method if wait else method.future
-        return send(self.header + call.request, call.deadline - monotonic(), metadata)
+        try:
+            return send(self.header + call.request, call.deadline - monotonic(), metadata)
+        except grpc.RpcError as error:
+            raise self.error_of(error, call.writes) from None
+        except ValueError as error:  # The link has just been closed, or gRPC refuses the trace.
+            raise CisternError("CISTERN_UNREACHABLE", str(error)) from None
 
     def error_of(self, error: grpc.RpcError, writes: bool) -> CisternError:
         if self.is_silent():
