@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cistern/client/client.h"
-#include "clients/cpp/src/blocking_commands.h"
+#include "clients/cpp/src/commands.h"
 #include "clients/cpp/src/session.h"
 
 namespace cistern::client {

@@ -1,5 +1,5 @@
-import { blockingMs, keysOf } from "./blocking-commands";
 import { Call } from "./call";
+import { blockingMs, keysOf } from "./commands";
 import { CALL_OPTIONS, type CallOptions, checkNames } from "./options";
 import {
   bigintOf,

@@ -1,5 +1,5 @@
-#ifndef CISTERN_CLIENTS_CPP_SRC_BLOCKING_COMMANDS_H_
-#define CISTERN_CLIENTS_CPP_SRC_BLOCKING_COMMANDS_H_
+#ifndef CISTERN_CLIENTS_CPP_SRC_COMMANDS_H_
+#define CISTERN_CLIENTS_CPP_SRC_COMMANDS_H_
 
 #include <algorithm>
 #include <chrono>
@@ -61,4 +61,4 @@ inline Duration BlockingTime(const Strings& words) {
 
 }  // namespace cistern::client::internal
 
-#endif  // CISTERN_CLIENTS_CPP_SRC_BLOCKING_COMMANDS_H_
+#endif  // CISTERN_CLIENTS_CPP_SRC_COMMANDS_H_
