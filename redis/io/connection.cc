@@ -139,8 +139,11 @@ void Connection::Flush() {
   if (closed_ || !outgoing_.empty()) return;
   TakeOverDirectWrite();
   if (!direct_.ReclaimSocket(unwritten_)) return;
+  const TimePoint now = Now();
+  // The pending read is about to close the connection. Unsent, a write can go to another.
+  if (ClosedWhileIdle(now)) return;
   outgoing_ += std::exchange(unwritten_, {});
-  const bool is_progress = Stage(Now());
+  const bool is_progress = Stage(now);
   // Spares the loop a completion handler. If more is left to stage, the write is asynchronous, so
   // that the loop serves other connections in between.
   if (plain_socket_ && !outgoing_.empty() && staging_ == flights_.size()) {
@@ -154,6 +157,10 @@ void Connection::Flush() {
                          });
   }
   CompleteAnswered();
+}
+
+bool Connection::ClosedWhileIdle(TimePoint now) const {
+  return replies_due_ == 0 && now - last_progress_ > kLongIdle && transport_->PeerHasClosed();
 }
 
 // Returns whether this write carries the very command whose reply is awaited. Other writes show
@@ -300,7 +307,7 @@ void Connection::CompleteAnswered() {
   if (answering_ == 0) return;
   // Before the callbacks, since the next call may follow the last one's answer at once.
   if (plain_socket_ && answering_ == flights_.size() && outgoing_.empty()) {
-    direct_.Allow(silence_.when());
+    direct_.Allow(last_progress_, silence_.when());
   }
   const TimePoint now = Now();
   while (answering_ > 0) {

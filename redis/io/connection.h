@@ -103,6 +103,7 @@ class Connection final : public std::enable_shared_from_this<Connection>,
 
   absl::Status cause() const;
   void TakeOverDirectWrite();
+  bool ClosedWhileIdle(TimePoint now) const;
   bool Stage(TimePoint now);
   bool StageCommand(const CommandBatch& batch, Command& command);
   bool Withhold(CallContext& call, Command& command, TimePoint now);

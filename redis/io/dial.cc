@@ -1,6 +1,7 @@
 #include "redis/io/dial.h"
 
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <spdlog/fmt/fmt.h>
 #include <sys/un.h>
 
@@ -53,6 +54,10 @@ class StreamTransport final : public Transport {
   std::optional<int> PlainSocket() override {
     if constexpr (std::is_same_v<Stream, Socket>) return stream.native_handle();
     return std::nullopt;
+  }
+  bool PeerHasClosed() override {
+    pollfd socket{.fd = stream.lowest_layer().native_handle(), .events = POLLRDHUP, .revents = 0};
+    return poll(&socket, 1, /*timeout=*/0) > 0;
   }
   void Close() override {
     std::error_code ignored;

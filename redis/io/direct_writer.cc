@@ -11,9 +11,10 @@ std::size_t WriteAtOnce(int socket, std::string_view bytes) {
   return written < 0 ? 0 : written;
 }
 
-void DirectWriter::Allow(TimePoint next_check) {
+void DirectWriter::Allow(TimePoint idle_since, TimePoint next_check) {
   socket_shared_ = true;
   const MutexLock lock(mutex_);
+  idle_since_ = idle_since;
   next_check_ = next_check;
 }
 
@@ -43,6 +44,7 @@ bool DirectWriter::Begin(Exchange& exchange, TimePoint now, Duration timeout, By
 
   const MutexLock lock(mutex_);
   if (!next_check_ || *next_check_ > After(now, timeout) || written_ || writing_) return false;
+  if (now - idle_since_ > kLongIdle) return false;
   for (std::size_t i = 0; i < exchange.indices.size(); ++i) {
     exchange.at(i).progress = Command::Progress::kSent;
   }

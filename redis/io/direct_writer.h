@@ -2,6 +2,7 @@
 #define CISTERN_REDIS_IO_DIRECT_WRITER_H_
 
 #include <array>
+#include <chrono>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -12,6 +13,10 @@
 #include "redis/io/exchange.h"
 
 namespace cistern::redis {
+
+// Redis and load balancers close a connection that is idle for a second or more. After this long,
+// only the loop writes to a connection, and first checks that it is still open.
+inline constexpr Duration kLongIdle = std::chrono::milliseconds(500);
 
 // Writes what `socket` takes without waiting, and returns how many bytes that was: 0 on an error.
 std::size_t WriteAtOnce(int socket, std::string_view bytes);
@@ -37,8 +42,9 @@ class DirectWriter {
 
   // On the loop.
 
-  // Allows one write. `next_check` is when the loop will look for silence even if nothing wakes it.
-  void Allow(TimePoint next_check);
+  // Allows one write, within `kLongIdle` of `idle_since`. `next_check` is when the loop will look
+  // for silence even if nothing wakes it.
+  void Allow(TimePoint idle_since, TimePoint next_check);
   // Ends the permission, and gives the exchange that used it, if any.
   std::optional<Written> TakeOver();
   // Whether the socket is the loop's alone. If so, adds to `unwritten` what the socket did not take
@@ -58,6 +64,7 @@ class DirectWriter {
 
   Mutex mutex_;
   std::optional<TimePoint> next_check_ ABSL_GUARDED_BY(mutex_);  // Set while a write is allowed.
+  TimePoint idle_since_ ABSL_GUARDED_BY(mutex_);
   std::optional<Written> written_ ABSL_GUARDED_BY(mutex_);
   bool writing_ ABSL_GUARDED_BY(mutex_) = false;
   bool loop_waits_ ABSL_GUARDED_BY(mutex_) = false;

@@ -24,6 +24,9 @@ class Transport {
   // The socket's descriptor, if bytes may go to it as they are; empty under TLS. Valid until
   // Close().
   virtual std::optional<int> PlainSocket() = 0;
+  // Whether the peer's close has arrived, though a read may not have reported it yet. Makes a
+  // system call.
+  virtual bool PeerHasClosed() = 0;
   // Fails what is outstanding.
   virtual void Close() = 0;
 };

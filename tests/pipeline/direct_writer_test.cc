@@ -41,7 +41,7 @@ class DirectWriterTest : public testing::Test {
 };
 
 TEST_F(DirectWriterTest, WritesWithoutTheLoop) {
-  writer_.Allow(now_ + kTimeout);
+  writer_.Allow(now_, now_ + kTimeout);
   ASSERT_TRUE(Begin());
   EXPECT_FALSE(Finish());
   std::array<char, 100> received{};
@@ -54,10 +54,10 @@ TEST_F(DirectWriterTest, WritesWithoutTheLoop) {
 
 TEST_F(DirectWriterTest, NeedsAPermissionForEachSmallWrite) {
   EXPECT_FALSE(Begin());
-  writer_.Allow(now_);
+  writer_.Allow(now_, now_);
   EXPECT_FALSE(writer_.TakeOver());
   EXPECT_FALSE(Begin());
-  writer_.Allow(now_);
+  writer_.Allow(now_, now_);
   EXPECT_FALSE(Begin(std::string(5000, 'k')));
   ASSERT_TRUE(Begin());
   Finish();
@@ -66,23 +66,30 @@ TEST_F(DirectWriterTest, NeedsAPermissionForEachSmallWrite) {
 
 TEST_F(DirectWriterTest, RefusesIfTheLoopWouldSleepThroughTheTimeout) {
   for (const TimePoint next_check : {kNever, now_ + 2 * kTimeout}) {
-    writer_.Allow(next_check);
+    writer_.Allow(now_, next_check);
     EXPECT_FALSE(Begin());
   }
 }
 
+TEST_F(DirectWriterTest, LeavesALongIdleConnectionToTheLoop) {
+  writer_.Allow(now_ - 2 * kLongIdle, now_);
+  EXPECT_FALSE(Begin());
+  writer_.Allow(now_ - kLongIdle, now_);
+  EXPECT_TRUE(Begin());
+}
+
 TEST_F(DirectWriterTest, AReplyMayComeBeforeTheWriterHasFinished) {
-  writer_.Allow(now_);
+  writer_.Allow(now_, now_);
   ASSERT_TRUE(Begin());
   EXPECT_TRUE(writer_.TakeOver());
-  writer_.Allow(now_);
+  writer_.Allow(now_, now_);
   EXPECT_FALSE(Begin());
   EXPECT_FALSE(Finish());
   EXPECT_TRUE(Begin());
 }
 
 TEST_F(DirectWriterTest, ALoopThatNeedsTheSocketIsResumed) {
-  writer_.Allow(now_);
+  writer_.Allow(now_, now_);
   ASSERT_TRUE(Begin());
   EXPECT_TRUE(writer_.TakeOver());
   EXPECT_FALSE(writer_.ReclaimSocket(unwritten_));
@@ -93,7 +100,7 @@ TEST_F(DirectWriterTest, ALoopThatNeedsTheSocketIsResumed) {
 TEST_F(DirectWriterTest, WhatTheSocketDoesNotTakeIsLeftToTheLoop) {
   while (WriteAtOnce(sockets_[0], std::string(4096, 'x')) > 0) {
   }
-  writer_.Allow(now_);
+  writer_.Allow(now_, now_);
   ASSERT_TRUE(Begin());
   EXPECT_TRUE(Finish());
   EXPECT_TRUE(writer_.TakeOver());
